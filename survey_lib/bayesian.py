@@ -1,0 +1,94 @@
+"""What DRAL and CalibratedDRAL share once they are fitted: a bank of questions and a population."""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy import special
+
+from . import belief, lookahead
+from .model import SurveyModel
+from .outputs import write_atomic
+
+
+class Belief:
+    """What a Bayesian model believes about one respondent. Arrays have a row for every question."""
+
+    def __init__(self, model: "BayesianModel", levels: np.ndarray) -> None:
+        self.bank, self.n_traits, self.unasked = model.bank_, model.question_traits_.shape[1], levels < 0
+        self.posterior, self.log_evidence = belief.condition(model.bank_, model.population_, levels)
+        self.probabilities, self.expected = belief.predict(self.bank, self.posterior)
+
+    @property
+    def entropy(self) -> np.ndarray:
+        """h(p_j) = -sum_r p_j(r) log p_j(r), the paper's Equation 2."""
+        return special.entr(self.probabilities).sum(axis=1)
+
+    @property
+    def variance(self) -> np.ndarray:
+        """Each prediction's expected squared error."""
+        return (self.probabilities * (self.bank.codes - self.expected[:, None]) ** 2).sum(axis=1)
+
+    @cached_property
+    def traits(self) -> tuple[np.ndarray, np.ndarray]:
+        """The posterior mean and covariance of the respondent's traits."""
+        mean, cov = self.posterior.moments()
+        return mean[: self.n_traits], cov[: self.n_traits, : self.n_traits]
+
+    def loss_after(self, candidates: np.ndarray, loss: int) -> np.ndarray:
+        """The loss expected to remain after asking each candidate; see `lookahead.expected_loss`."""
+        return lookahead.expected_loss(self.bank, self.posterior, candidates, self.unasked, loss, self.n_traits)
+
+    def answer_covariance(self) -> np.ndarray:
+        """The covariance of the unasked answers, to first order in x, with exact variances. Zero where answered."""
+        first, slope, _, _, codes = self.bank
+        mean, variance, _ = belief.margins(self.bank, self.posterior)
+        z = mean / np.sqrt(variance)
+        steps = np.diff(codes)[np.arange(codes.shape[1] - 1) < np.diff(first)[:, None]]
+        # E[r] = lowest code + sum over cuts of step * Phi(z), so its gradient in x is sum step * phi(z) / sd * slope.
+        expected = codes[:, 0] + np.add.reduceat(steps * special.ndtr(z), first[:-1], axis=1)
+        density = steps * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi * variance)
+        gradient = np.add.reduceat(density[:, None] * slope, first[:-1], axis=2)
+        within = np.linalg.cholesky(self.posterior.covs).swapaxes(1, 2) @ gradient
+        factors = np.concatenate([within, (expected - self.expected)[:, None]], axis=1)
+        factors = (factors * np.sqrt(self.posterior.weights)[:, None, None]).reshape(-1, len(codes)) * self.unasked
+        cov = factors.T @ factors
+        np.fill_diagonal(cov, np.maximum(self.variance * self.unasked, cov.diagonal()))
+        return cov
+
+
+class BayesianModel(SurveyModel):
+    bank_: belief.Bank
+    population_: belief.Mixture
+    question_traits_: np.ndarray  # (questions, traits)
+
+    def freeze(self, slope: np.ndarray, offset: np.ndarray, noise: np.ndarray) -> None:
+        """Fix the questions for interviewing. `slope` and `offset` have a row for each cut of each question."""
+        n_levels = np.array([len(question.codes) for question in self.questions_])
+        codes = np.zeros((len(n_levels), n_levels.max()))
+        for j, question in enumerate(self.questions_):
+            codes[j, : n_levels[j]] = question.codes
+        first = np.concatenate([[0], np.cumsum(n_levels - 1)])
+        self.bank_ = belief.Bank(first, np.ascontiguousarray(slope.T), offset.copy(), noise.copy(), codes)
+
+    def condition(self, levels: np.ndarray) -> Belief:
+        return Belief(self, levels)
+
+    def save(self, path: str | Path) -> None:
+        """Write the model as JSON: its questions and its population, and nothing about any one respondent."""
+        from .storage import model_bytes  # storage imports the models
+
+        self.require_fitted()
+        write_atomic(Path(path), model_bytes(self))
+
+
+def principal_axes(cov: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The largest eigenvalues and their eigenvectors, oriented."""
+    values, vectors = np.linalg.eigh(cov)
+    values, vectors = np.maximum(values[::-1][:count], 0), vectors[:, ::-1][:, :count]
+    return values, vectors * orientation(vectors)
+
+
+def orientation(traits: np.ndarray) -> np.ndarray:
+    """The signs that point each trait (column) towards its strongest questions, so that fits agree."""
+    return np.where((traits**3).sum(axis=0) < 0, -1.0, 1.0)

@@ -1,0 +1,92 @@
+"""CalibratedDRAL: DRAL with its priors learned from the training answers."""
+
+import numpy as np
+
+from .bayesian import BayesianModel, principal_axes
+from .belief import Mixture
+from .gibbs import Sampler
+from .interview import require_count
+from .responses import Responses
+
+
+class CalibratedDRAL(BayesianModel):
+    """The model to use on real surveys. The settings are ceilings: it learns how much of each the data supports.
+
+    After `fit`, `question_traits_` holds the loadings on uncorrelated, unit-variance traits, strongest first;
+    `n_traits_` counts those that carry 2% or more of the ratings' variance; `n_groups_` is 1 unless groups help;
+    `bias_variance_` and `style_variance_` are the sizes of respondent bias and of response style.
+    """
+
+    default_rule = "expected_error"
+
+    def __init__(
+        self, n_traits: int = 16, *, n_groups: int = 6, response_style: bool = True, n_sweeps: int = 400,
+        random_state: int | None = 0,
+    ) -> None:  # fmt: skip
+        self.n_traits = n_traits
+        self.n_groups = n_groups
+        self.response_style = response_style
+        self.n_sweeps = n_sweeps
+        self.random_state = random_state
+
+    def learn(self, responses: Responses) -> None:
+        require_count("n_traits", self.n_traits, 1)
+        require_count("n_groups", self.n_groups, 1)
+        require_count("n_sweeps", self.n_sweeps, 20)
+        responses = responses.take((responses.levels >= 0).any(axis=1))
+        rng = np.random.default_rng(self.random_state)
+        groups = self.n_groups if self.n_groups > 1 and self._groups_help(responses, rng) else 1
+        self._sample(responses, groups, self.n_sweeps, rng)
+
+    def _groups_help(self, responses: Responses, rng: np.random.Generator) -> bool:
+        """A pilot fit on three quarters: do groups explain the other quarter better than one Gaussian does?"""
+        if len(responses) < 40:
+            return False
+        rows = rng.permutation(len(responses))
+        check, pilot = responses.levels[rows[: len(rows) // 4]], responses.take(rows[len(rows) // 4 :])
+        self._sample(pilot, self.n_groups, self.n_sweeps // 2, rng)
+        grouped = sum(self.condition(levels).log_evidence for levels in check)
+        mean, cov = self.population_.moments()
+        self.population_ = Mixture(np.ones(1), mean[None], cov[None])
+        return grouped > sum(self.condition(levels).log_evidence for levels in check)
+
+    def _sample(self, responses: Responses, groups: int, sweeps: int, rng: np.random.Generator) -> None:
+        """Traits can rotate from draw to draw, so average what cannot: each group's mean and covariance of ratings."""
+        d = len(responses.questions)
+        chain = Sampler(responses, min(self.n_traits, d) + 1, groups, self.response_style, rng)
+        weights, first, second, others = np.zeros(groups), np.zeros((groups, d)), np.zeros((groups, d, d)), []
+        for sweep in range(sweeps):
+            chain.sweep()
+            if sweep == sweeps // 20:
+                chain.split()
+            if sweep >= sweeps // 4 and sweep % 2 == 0:
+                mean, cov = chain.means @ chain.t.T + chain.bias, np.linalg.inv(chain.precisions)
+                weights += chain.weights
+                first += chain.weights[:, None] * mean
+                for g, weight in enumerate(chain.weights):
+                    second[g] += weight * (chain.t @ cov[g] @ chain.t.T + np.outer(mean[g], mean[g]))
+                others.append((chain.cuts[chain.inner], chain.style_variance, (chain.s[:, 0] * chain.centre[0]).var()))
+        cuts, style_variance, bias_variance = (np.mean(draws, axis=0) for draws in zip(*others, strict=True))
+        self.style_variance_, self.bias_variance_ = float(style_variance), float(bias_variance)
+
+        kept = weights > 0.005 * weights.sum()
+        weights, means = weights[kept], first[kept] / weights[kept, None]
+        covs = second[kept] / weights[:, None, None] - means[:, :, None] * means[:, None]
+        self._prepare_interviews(Mixture(weights / weights.sum(), means, covs), cuts, responses.n_levels)
+
+    def _prepare_interviews(self, ratings: Mixture, cuts: np.ndarray, n_levels: np.ndarray) -> None:
+        """A new respondent is x = (s, u): the ratings' principal components, and response style."""
+        bias, total = ratings.moments()
+        values, vectors = principal_axes(total, self.n_traits + 1)
+        self.question_traits_, to_traits = vectors * np.sqrt(values), vectors / np.sqrt(values + 1e-12)
+        self.n_traits_, self.n_groups_ = int((values > 0.02 * (total.trace() + len(total))).sum()), len(ratings.weights)
+        noise = 1 + total.diagonal() - (self.question_traits_**2).sum(axis=1)  # plus what the components leave out
+
+        # margin = s.t + b - cut * (1 + u), with u scaled to unit variance
+        question = np.repeat(np.arange(len(n_levels)), n_levels - 1)
+        slope = np.column_stack([self.question_traits_[question], -cuts * np.sqrt(self.style_variance_)])
+        self.freeze(slope, bias[question] - cuts, noise)
+        means = np.pad((ratings.means - bias) @ to_traits, [(0, 0), (0, 1)])
+        covs = np.pad(to_traits.T @ ratings.covs @ to_traits, [(0, 0), (0, 1), (0, 1)]) + 1e-9 * np.eye(len(values) + 1)
+        covs[:, -1, -1] = 1.0
+        self.population_ = Mixture(ratings.weights, means, covs)

@@ -1,0 +1,208 @@
+"""From a table to `Responses`: which columns are questions, and what the user has declared about them."""
+
+import re
+import warnings
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .labels import as_number, is_no_answer, name_key, natural_scale, normalise
+from .responses import MAX_LEVELS, MAX_QUESTIONS, Question, Responses
+from .scales import Column, infer_scales
+
+_WHOSE = r"((what|which) (is |are )?)?(your |respondent |response |recipient |participant |user |case |survey )?"
+_BOOKKEEPING = re.compile(
+    rf"{_WHOSE}(id|no|number|#)|(\w+ ){{1,2}}(id|date)|\w{{0,11}}id|index|(start|end|completion|interview|submit) ?(date|time)"
+    r"|time ?stamp|date( .*)?|duration( in seconds)?|status|response type|progress|finished|complete|completed|consent"
+    r"|distribution channel|(user|start) ?language|last ?page|seed|token|ref ?url|group ?time ?\d+|total time|wave|weights?"
+    r"|external( data)? reference|custom data.*|q recaptcha score|.* (first click|last click|page submit|click count)"
+    r"|column \d+|unnamed \d+|row|total|(total )?score|version|batch|condition|group"
+)
+_PERSONAL = re.compile(
+    rf"{_WHOSE}((first|last|full|sur|user) ?)?name|{_WHOSE}(e ?mail|ip ?(addr)?|(tele)?phone)( address| number)?"
+    rf"|{_WHOSE}(address|location( .*)?|latitude|longitude|lat|lon|lng|(zip|post|postal) ?(code)?|city|town|county|state"
+    r"|country|region|district|province)( (code|of residence|do you live in))?"
+)
+_BACKGROUND = re.compile(
+    rf"{_WHOSE}(gender|sex|race|ethnicity|religion|marital( status)?|occupation|department|language|party|nationality"
+    r"|age|year( of birth)?|birth ?year)( are you)?"
+)
+
+
+@dataclass
+class Table:
+    """A file's cells under their column names, and whatever else the file says about each column."""
+
+    frame: pd.DataFrame
+    wording: dict[Hashable, str] = field(default_factory=dict)
+    value_labels: dict[Hashable, dict[float, str]] = field(default_factory=dict)
+    missing: dict[Hashable, list[float]] = field(default_factory=dict)
+    ordinal: set[Hashable] = field(default_factory=set)
+
+
+def as_frame(data: Any, names: pd.Index | None = None) -> pd.DataFrame:
+    if isinstance(data, pd.DataFrame):
+        return data
+    if np.ndim(data) != 2:
+        raise ValueError("expected a table of respondents x questions: a DataFrame or a 2-D array")
+    if names is not None and np.shape(data)[1] != len(names):
+        raise ValueError(f"the array has {np.shape(data)[1]} columns, but the model has {len(names)} questions")
+    return pd.DataFrame(data, columns=names)
+
+
+def as_responses(data: Any) -> Responses:
+    """A table in memory, in which every column is a question. An ordered Categorical declares its own scale."""
+    if isinstance(data, Responses):
+        return data
+    frame = as_frame(data)
+    if frame.columns.has_duplicates:
+        raise ValueError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}")
+    columns = []
+    for name, series in frame.items():
+        columns.append(column := _column(name, series))
+        if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered:
+            _declare(column, series.cat.categories.tolist())
+        elif len(column.values) <= 10 * MAX_LEVELS:
+            column.split_numbered_labels()
+    infer_scales([column for column in columns if not column.codes], any_codes=True)
+    for column in columns:
+        if column.problem:
+            raise ValueError(f"cannot read {column.name!r} as a question: {column.problem}")
+    return _assemble(columns, {})
+
+
+def interpret(
+    table: Table, wanted: Sequence[str] | None, exclude: Sequence[str], scales: Mapping[str, Any], missing: Any
+) -> Responses:
+    """A file's table, in which only some columns are questions. See `read_responses` for the arguments."""
+    names = list(table.frame.columns)
+    chosen, unwanted = None if wanted is None else _matching(wanted, names), _matching(exclude, names)
+    declared = {name: scale for pattern, scale in scales.items() for name in _matching([pattern], names)}
+    for pattern, values in (missing if isinstance(missing, Mapping) else {"*": missing}).items():
+        for name in _matching([pattern], names):
+            table.missing[name] = [*table.missing.get(name, []), *_listed(values)]
+
+    columns = []
+    for name, series in table.frame.items():
+        columns.append(column := _column(name, series))
+        column.value_labels, column.ordinal = dict(table.value_labels.get(name, {})), name in table.ordinal
+        column.missing = {normalise(value) for value in table.missing.get(name, [])}
+        if name in unwanted or (chosen is not None and name not in chosen):
+            column.problem = "left out on request"
+        elif name in declared:
+            _declare(column, declared[name])
+        elif len(column.values) > 10 * MAX_LEVELS:
+            column.problem = (
+                _not_a_question(column, "") or "too many different values: an id, a time, text or a measure"
+            )
+        else:
+            column.split_numbered_labels()
+            _drop_missing_labels(column)
+            column.problem = "" if chosen is not None else _not_a_question(column, table.wording.get(name, ""))
+    infer_scales([column for column in columns if not column.codes and not column.problem], any_codes=False)
+    if not any(column.codes for column in columns):
+        raise ValueError(f"no column reads as a question; column {len(columns)}, for one: {columns[-1].problem}")
+    return _assemble(columns, table.wording)
+
+
+def _column(name: Hashable, series: pd.Series) -> Column:
+    which, values = pd.factorize(series.array if series.dtype == "category" else series.to_numpy())
+    which[which < 0] = len(values)
+    return Column(name, which.astype(np.min_scalar_type(len(values))), [*values.tolist(), np.nan])
+
+
+def _listed(values: Any) -> list:
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+
+
+def _matching(patterns: Sequence[str], names: list) -> set:
+    """The columns that these names pick out, whatever their case; * stands for any text."""
+    found = set()
+    for pattern in _listed(patterns):
+        regex = re.compile(".*".join(map(re.escape, name_key(pattern).split("*"))))
+        matches = [pattern] if pattern in names else [name for name in names if regex.fullmatch(name_key(name))]
+        if not matches:
+            raise ValueError(f"the file has no column {pattern!r}")
+        found.update(matches)
+    return found
+
+
+def _drop_missing_labels(column: Column) -> None:
+    for code, label in list(column.value_labels.items()):
+        if is_no_answer(label) or {normalise(code), normalise(label)} & column.missing:
+            column.missing |= {normalise(code), normalise(label)}
+            del column.value_labels[code]
+
+
+def _declare(column: Column, scale: Any) -> None:
+    """A scale is a list of codes, a list of labels from lowest to highest, or a mapping from label to code."""
+    codes = [as_number(code) for code in (scale.values() if isinstance(scale, Mapping) else _listed(scale))]
+    if isinstance(scale, Mapping) and None in codes:
+        raise ValueError(f"the scale of {column.name!r} must map each label to a number")
+    if isinstance(scale, Mapping) or None not in codes:
+        pairs = sorted(zip([code or 0.0 for code in codes], map(str, scale), strict=True))
+        column.codes = tuple(int(code) if code.is_integer() else code for code, _ in pairs)
+        column.labels = tuple(label for _, label in pairs) if isinstance(scale, Mapping) else ()
+    else:
+        column.codes, column.labels = tuple(range(len(codes))), tuple(map(str, _listed(scale)))
+    if column.labels:  # the file's own codes give way to its words
+        column.values = [
+            np.nan if normalise(value) in column.missing else column.value_labels.get(value, normalise(value))
+            for value in column.values
+        ]
+    else:
+        column.split_numbered_labels()
+        _drop_missing_labels(column)
+    column.notes.append("scale as declared")
+
+
+def _not_a_question(column: Column, wording: str) -> str:
+    """Why a column's name or shape rules it out, if it does."""
+    spaced = (re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text) for text in (str(column.name), wording))
+    titles = [" ".join(re.findall(r"[^\W_]+|#", text.casefold())) for text in (str(column.name), *spaced)]
+    counts = column.count()
+    words = set(counts) if None in map(as_number, counts) else set(map(normalise, column.value_labels.values()))
+    scale = natural_scale(words) if 0 < len(words) <= MAX_LEVELS else None
+    if any(map(_BOOKKEEPING.fullmatch, titles)) and len(scale or ()) < 3:
+        return "an id, a time or other bookkeeping"
+    if scale:  # "Location", rated from poor to excellent, is a question
+        return ""
+    if any(map(_PERSONAL.fullmatch, titles)):
+        return "a name, contact detail or location"
+    if any(map(_BACKGROUND.fullmatch, titles)):
+        return "background, not a rating; to keep it, declare its scale"
+    return "a different value in every row" if len(counts) == counts.total() > 11 else ""
+
+
+def _assemble(columns: list[Column], wording: Mapping[Hashable, str]) -> Responses:
+    kept = [column for column in columns if column.codes]
+    if not 0 < len(kept) <= MAX_QUESTIONS:
+        raise ValueError(f"there are {len(kept):,} questions; a survey has 1 to {MAX_QUESTIONS:,}")
+    questions, levels = [], np.empty((len(kept[0].which), len(kept)), dtype=np.int8)
+    for j, column in enumerate(kept):
+        missing = tuple(sorted(column.missing))
+        questions.append(Question(column.name, column.codes, column.labels, wording.get(column.name, ""), missing))
+        table = np.empty(len(column.values), dtype=np.int8)
+        for v, value in enumerate(column.values):
+            try:
+                table[v] = questions[j].level(value)
+            except ValueError as error:
+                raise ValueError(f"respondent {column.row_of(value)}: {error}") from None
+        levels[:, j] = table[column.which]
+
+    doubts = [
+        f"{c.name!r}: {text}"
+        for c in columns
+        for text in (c.problem, *c.notes)
+        if re.search("no answer\\b|others'", text)
+    ]
+    if doubts:
+        warnings.warn("; ".join(doubts[:5]) + (f"; and {len(doubts) - 5} more" if doubts[5:] else ""), stacklevel=4)
+    rows = [
+        (c.name, bool(c.codes), " < ".join(c.labels or map(str, c.codes)), "; ".join(c.notes) if c.codes else c.problem)
+        for c in columns
+    ]
+    return Responses(levels, tuple(questions), pd.DataFrame(rows, columns=["column", "used", "scale", "note"]))

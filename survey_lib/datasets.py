@@ -1,0 +1,102 @@
+"""The public surveys that stand in for the paper's, loaded at run time. data/README.md has their credits."""
+
+import io
+import tarfile
+import warnings
+from collections.abc import Hashable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from . import topics
+from .responses import Question, Responses
+
+CES_URL = "https://raw.githubusercontent.com/kuriwaki/ccesMRPprep/fefe935a6014deaf1c4ee589e723fe5f89983cb6/data/"
+CES_FILE, CES_SHA256 = "cc18_samp.rda", "c95c56c9d79ecb138e5927f4792c9b3b6f5c4591ed22d9d8d8ac5f4c0ce4b0d6"
+
+DESCRIPTIONS = {
+    "epi": "the Eysenck Personality Inventory, yes/no",
+    "ces2018": "US policy questions from the 2018 Cooperative Congressional Election Study, support/oppose",
+    "bfi": "25 Big Five personality items, on a six-point scale",
+    "simulated": "simulated yes/no answers, drawn from the DRAL model",
+}
+TOPICS = {"epi": topics.EPI, "ces2018": topics.CES, "bfi": topics.BFI}
+
+
+class Simulation(NamedTuple):
+    """Simulated answers, and the true parameters behind them."""
+
+    responses: Responses
+    respondent_traits: np.ndarray
+    question_traits: np.ndarray
+    respondent_bias: np.ndarray
+    question_bias: np.ndarray
+
+
+def load_dataset(name: str) -> Responses:
+    """One of "epi", "ces2018", "bfi" and "simulated". Yes and support are 1; no and oppose are 0."""
+    if name == "epi":
+        answers, wording = _psych("epi"), _psych("epi.dictionary")["Content"]
+        return _responses(2 - answers, (0, 1), ("No", "Yes"), wording.to_dict())
+    if name == "bfi":
+        answers, wording = _psych("bfi")[list(topics.BFI)], _psych("bfi.dictionary")["Item"]
+        return _responses(answers - 1, (1, 2, 3, 4, 5, 6), (), wording.to_dict())
+    if name == "ces2018":
+        return _responses(2 - _ces2018()[list(topics.CES)], (0, 1), ("Oppose", "Support"), topics.CES)
+    if name == "simulated":
+        return simulate().responses
+    raise ValueError(f"unknown data set {name!r}: choose from {', '.join(DESCRIPTIONS)}")
+
+
+def topic(data: str, name: Hashable) -> str:
+    """A label that is safe to publish: this project's topic for a public question, or else the column's name."""
+    return TOPICS.get(data, {}).get(str(name), str(name))
+
+
+def simulate(
+    n_respondents: int = 1500, n_questions: int = 56, n_traits: int = 5, n_levels: int = 2, random_state: int = 0
+) -> Simulation:
+    """Draw a survey from DRAL's own priors, with every respondent's cuts at their prior means."""
+    rng = np.random.default_rng(random_state)
+    s, t = rng.normal(size=(n_respondents, n_traits)), rng.normal(size=(n_questions, n_traits))
+    b_s, b_t = rng.normal(size=n_respondents), rng.normal(size=n_questions)
+    ratings = s @ t.T + b_s[:, None] + b_t + rng.normal(size=(n_respondents, n_questions))
+    levels = np.digitize(ratings, np.arange(1, n_levels) - n_levels / 2).astype(np.int8)
+    questions = tuple(Question(f"sim{j + 1}", tuple(range(n_levels))) for j in range(n_questions))
+    return Simulation(Responses(levels, questions), s, t, b_s, b_t)
+
+
+def _responses(levels: pd.DataFrame, codes: tuple, labels: tuple, wording: dict) -> Responses:
+    questions = tuple(Question(str(name), codes, labels, wording[name]) for name in levels)
+    return Responses(np.ascontiguousarray(levels.fillna(-1), dtype=np.int8), questions)
+
+
+@cache
+def _psych(name: str) -> pd.DataFrame:
+    """Read from pydataset's archive. Importing the package would unpack all of it into the home folder."""
+    path = str(metadata.distribution("pydataset").locate_file("pydataset/resources.tar.gz"))
+    with tarfile.open(path) as archive:
+        member = next(member for member in archive if member.name == f"resources/rdata/csv/psych/{name}.csv")
+        return pd.read_csv(archive.extractfile(member) or io.BytesIO(), index_col=0)
+
+
+def _ces2018() -> pd.DataFrame:
+    import pooch
+    import rdata
+
+    store = pooch.create(pooch.os_cache("survey_lib"), CES_URL, registry={CES_FILE: CES_SHA256}, env="SURVEY_LIB_DATA")
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        path = store.fetch(CES_FILE)
+    except (OSError, ValueError) as error:
+        raise ValueError(
+            f"could not download ces2018 ({type(error).__name__}): fetch {CES_URL}{CES_FILE} and save it as "
+            f"{Path(store.abspath) / CES_FILE}, or set SURVEY_LIB_DATA to a folder that holds it"
+        ) from None
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Missing constructor|Unknown encoding")  # R's labelled vectors
+        return rdata.read_rda(path)["cc18_samp"]

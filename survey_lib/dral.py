@@ -1,0 +1,113 @@
+"""DRAL, exactly as in the paper: rating = s.t + b_s + b_t + N(0, beta^2), cut by each respondent's thresholds."""
+
+import numpy as np
+
+from . import ep
+from .bayesian import BayesianModel, orientation, principal_axes
+from .belief import Mixture
+from .interview import require_count
+from .responses import Responses
+
+DAMPING = 0.7  # the share of each update that is applied
+FIXED = 1e12  # the precision of a cut that does not move
+
+
+class DRAL(BayesianModel):
+    """The paper's model, with N(0, 1) priors, fitted by expectation propagation.
+
+    After `fit`, `question_traits_`, `question_bias_`, `respondent_traits_`, `respondent_bias_` and `cuts_` hold
+    posterior means, and the same names ending in `_var_` hold variances. `trace_` is the root mean square change
+    in the ratings that each sweep proposes; EP stops, `converged_`, when that falls below `tolerance`.
+    """
+
+    default_rule = "information_gain"
+
+    def __init__(
+        self, n_traits: int = 5, *, beta: float = 1.0, tolerance: float = 0.01, max_sweeps: int = 60,
+        random_state: int | None = 0,
+    ) -> None:  # fmt: skip
+        self.n_traits = n_traits
+        self.beta = beta
+        self.tolerance = tolerance
+        self.max_sweeps = max_sweeps
+        self.random_state = random_state
+
+    def learn(self, responses: Responses) -> None:
+        require_count("n_traits", self.n_traits, 1)
+        require_count("max_sweeps", self.max_sweeps, 1)
+        if not 0 < self.beta < np.inf:
+            raise ValueError(f"beta must be positive, not {self.beta!r}")
+        n_levels, answers = responses.n_levels, ep.Answers.of(responses.levels)
+        first_cut, cut_mean, cut_precision = cut_priors(n_levels)
+        state = prior_state(responses.levels.shape, self.n_traits, len(answers.level), cut_mean, cut_precision)
+        guess = starting_traits(responses, self.n_traits, np.random.default_rng(self.random_state)).T
+        nudge = 10 * np.stack([np.ones_like(guess), guess])
+
+        # The first sweep leans on the guess. Its sites then hold the traits away from zero, under the true prior.
+        damping = DAMPING
+        state.questions[:, :-1] += nudge
+        trace = [ep.sweep(answers, state, first_cut, n_levels, float(self.beta), damping) / damping]
+        state.questions[:, :-1] -= nudge
+        while len(trace) < self.max_sweeps and trace[-1] >= self.tolerance:
+            trace.append(ep.sweep(answers, state, first_cut, n_levels, float(self.beta), damping) / damping)
+            if trace[-1] > 1.1 * trace[-2]:  # traits that the data barely support can keep swapping places
+                damping = max(0.8 * damping, 0.1)
+        self.trace_, self.converged_ = np.array(trace), bool(trace[-1] < self.tolerance)
+
+        (s, s_var), (t, t_var) = moments(state.respondents), moments(state.questions)
+        order = np.argsort(-(t[:, :-1] ** 2).sum(axis=0), kind="stable")
+        sign = orientation(t[:, order])
+        self.question_traits_, self.question_traits_var_ = t[:, order] * sign, t_var[:, order]
+        self.respondent_traits_, self.respondent_traits_var_ = s[:, order] * sign, s_var[:, order]
+        self.question_bias_, self.question_bias_var_ = t[:, -1], t_var[:, -1]
+        self.respondent_bias_, self.respondent_bias_var_ = s[:, -1], s_var[:, -1]
+        self.cuts_, self.cuts_var_ = moments(state.cuts)
+        self._prepare_interviews(n_levels, first_cut, cut_mean, cut_precision < FIXED)
+
+    def _prepare_interviews(
+        self, n_levels: np.ndarray, first_cut: np.ndarray, cut_mean: np.ndarray, free: np.ndarray
+    ) -> None:
+        """A new respondent is x = (s, b_s, each free cut minus its prior mean), with prior N(0, I)."""
+        question = np.repeat(np.arange(len(n_levels)), n_levels - 1)
+        cut = np.concatenate([first + np.arange(n - 1) for first, n in zip(first_cut, n_levels, strict=True)])
+        slope = np.hstack([self.question_traits_[question], np.ones((len(cut), 1)), -np.eye(len(free))[cut][:, free]])
+        # What is still unknown about a question acts as extra noise: Var(s.t) gains v_t E[s^2], and E[s^2] = 1.
+        noise = self.beta**2 + self.question_bias_var_ + self.question_traits_var_.sum(axis=1)
+        self.freeze(slope, self.question_bias_[question] - cut_mean[cut], noise)
+        self.population_ = Mixture(np.ones(1), np.zeros((1, slope.shape[1])), np.eye(slope.shape[1])[None])
+
+
+def cut_priors(n_levels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One set of cuts for each scale length L: cut i ~ N(i - L/2, 1), and the middle one is fixed.
+
+    Returns where each question's set begins, and each cut's prior mean and precision.
+    """
+    lengths, which = np.unique(n_levels, return_inverse=True)
+    i = np.concatenate([np.arange(1, length) for length in lengths])
+    length = np.repeat(lengths, lengths - 1)
+    return np.flatnonzero(i == 1)[which], i - length / 2, np.where(i == (length + 1) // 2, FIXED, 1.0)
+
+
+def prior_state(
+    shape: tuple[int, ...], n_traits: int, n_answers: int, cut_mean: np.ndarray, cut_precision: np.ndarray
+) -> ep.State:
+    """Every variable at its prior, and every site flat."""
+    respondents, questions = (np.zeros((2, n_traits + 1, size)) for size in shape)
+    respondents[0] = questions[0] = 1.0
+    cuts = np.repeat(np.stack([cut_precision, cut_precision * cut_mean])[:, :, None], shape[0], axis=2)
+    s_sites, t_sites, cut_sites = (np.zeros((2, size, n_answers)) for size in (n_traits + 1, n_traits + 1, 2))
+    return ep.State(respondents, questions, cuts, s_sites, t_sites, cut_sites, np.zeros(n_answers))
+
+
+def starting_traits(responses: Responses, n_traits: int, rng: np.random.Generator) -> np.ndarray:
+    """Question traits from an SVD of the standardised answers, because all-zero traits would stay zero."""
+    cov = responses.covariance()
+    sd = np.sqrt(cov.diagonal() + 1e-9)
+    values, vectors = principal_axes(cov / np.outer(sd, sd), n_traits)
+    traits = rng.normal(scale=1e-3, size=(len(cov), n_traits))
+    traits[:, : len(values)] += vectors * np.sqrt(values)
+    return traits
+
+
+def moments(natural: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return (natural[1] / natural[0]).T, (1 / natural[0]).T

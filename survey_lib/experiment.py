@@ -1,0 +1,87 @@
+"""The paper's experiment: draw a training sample, thin it, interview held-out respondents, record the error."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from threadpoolctl import threadpool_limits
+
+from .model import SurveyModel
+from .responses import Question, Responses
+
+METRICS = ["mse", "wrong", "whole"]
+Method = tuple[SurveyModel, Any]  # a model, and a rule or None for its default
+
+
+def interview_errors(
+    model: SurveyModel, levels: np.ndarray, length: int, rule: Any = None, **options: Any
+) -> np.ndarray:
+    """Interview one respondent. Row k holds each question's prediction minus their answer, after k questions.
+
+    It is NaN for questions already asked, and for those they never answered, which are not put to them.
+    """
+    questions = model.questions_
+    truth = np.array([(*q.codes, np.nan)[level] for q, level in zip(questions, levels.tolist(), strict=True)], float)
+    unanswered = {questions[j].name for j in np.flatnonzero(levels < 0)}
+    required = [name for name in options.pop("required", ()) if name not in unanswered]
+    interview = model.interview(
+        rule, required=required, excluded=[*unanswered, *options.pop("excluded", ())], **options
+    )
+    errors = np.full((length + 1, len(truth)), np.nan)
+    for k in range(length + 1):
+        np.subtract(interview.belief.expected, truth, out=errors[k])
+        if k == length or (question := interview.next_question()) is None:
+            break
+        j = model.positions_[question]
+        interview.answer(question, questions[j].codes[levels[j]])
+        truth[j] = np.nan
+    return errors
+
+
+def score(errors: np.ndarray, questions: Sequence[Question]) -> np.ndarray:
+    """Errors (respondent, k, question) to scores (respondent, k, metric), NaN where nothing is left to predict.
+
+    The metrics are squared error and share wrong on the unasked questions, and error over the whole questionnaire.
+    """
+    d, counted = len(questions), np.isfinite(errors).sum(axis=2)
+    half_step = np.array([np.diff(question.codes).min() / 2 for question in questions])
+    share = np.where(counted > 0, 1 / np.maximum(counted, 1), np.nan)
+    mse, wrong = np.nansum(errors**2, axis=2) * share, (np.abs(errors) > half_step - 1e-9).sum(axis=2) * share
+    return np.stack([mse, wrong, mse * (d - np.arange(errors.shape[1])) / d], axis=2)  # asked questions count zero
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """Everything that a trial depends on besides its number, so any machine draws the same one."""
+
+    pool: Responses
+    train_size: int
+    targets: int
+    seed: int
+
+    def draw(self, trial: int, p: float = 1.0) -> tuple[Responses, Responses]:
+        """The training sample, thinned to a share p, and the held-out respondents. Smaller p keeps a subset."""
+        rng = np.random.default_rng([self.seed, trial])
+        rows = rng.permutation(len(self.pool))
+        train, held_out = rows[: self.train_size], rows[self.train_size :][: self.targets]
+        return self.pool.take(train).thin(p, rng), self.pool.take(held_out)
+
+    def run(self, trial: int, p: float, methods: Sequence[Method], length: int) -> list[np.ndarray]:
+        """Each method's mean `score` over the held-out respondents. Rules that share a model share its fit."""
+        train, held_out = self.draw(trial, p)
+        fitted: dict[int, SurveyModel] = {}
+        results = []
+        with threadpool_limits(1):  # trials are the unit of parallel work, and one thread adds in one order
+            for model, rule in methods:
+                if id(model) not in fitted:
+                    fitted[id(model)] = clone(model).fit(train)
+                seeds = np.random.default_rng([self.seed, trial, 1]).integers(2**31, size=len(held_out))
+                errors = [
+                    interview_errors(fitted[id(model)], levels, length, rule, random_state=seed)
+                    for levels, seed in zip(held_out.levels, seeds, strict=True)
+                ]
+                scores = score(np.array(errors), train.questions)
+                results.append(np.ma.masked_invalid(scores).mean(axis=0).filled(np.nan))
+        return results

@@ -1,0 +1,223 @@
+"""The Gibbs sampler behind CalibratedDRAL. Notebook 10 explains the model and repeats the main draw in NumPy.
+
+    answer_ij = r  iff  s_i . t_j + b_j + N(0, 1)  lies between cuts r and r + 1 of question j, times (1 + u_i)
+
+    s_i ~ N(mean_g, cov_g), g ~ weights      respondents come in groups
+    t_jk ~ Student(centre_k, scale_k)       each trait learns its size; heavy tails allow narrow traits
+    u_i ~ N(0, style_variance)               response style: u > 0 favours the middle, u < 0 the extremes
+
+Only trait 0 has a centre, shared by all questions. It plays the paper's respondent bias, at a learned size.
+"""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from .dral import starting_traits
+from .gaussian import cdf, kernel
+from .responses import Responses
+
+TAILS = 3.0  # degrees of freedom of the loadings' Student prior
+GROUP_PRIOR = 40.0  # a group's covariance starts as I, with the weight of this many respondents
+FAR = 1e6  # stands for the infinite cuts at a scale's ends
+
+
+@kernel
+def draw_rows(
+    start: np.ndarray, partner: np.ndarray, target: np.ndarray, features: np.ndarray,
+    precision: np.ndarray, which: np.ndarray, shift: np.ndarray, normal: np.ndarray,
+) -> np.ndarray:  # fmt: skip
+    """One Bayesian linear regression a row: draw w given target ~ N(features[partner] . w, 1).
+
+    Row i has the answers start[i]:start[i + 1], and the prior (precision[which[i]], shift[i]).
+    """
+    size = features.shape[1]
+    draws, everyone = shift.copy(), features.T @ features
+    factor, own = np.empty((size, size)), np.empty((np.diff(start).max(), size))
+    for i in range(len(draws)):
+        w, count = draws[i], start[i + 1] - start[i]
+        for a in range(count):
+            row, y = partner[start[i] + a], target[start[i] + a]
+            for k in range(size):
+                own[a, k] = features[row, k]
+                w[k] += y * features[row, k]
+        gram = everyone if count == len(features) else own[:count].T @ own[:count]
+        for k in range(size):  # Cholesky: factor factor^T = prior precision + X^T X, and w = factor^-1 w
+            for n in range(k + 1):
+                value = precision[which[i], k, n] + gram[k, n]
+                for m in range(n):
+                    value -= factor[k, m] * factor[n, m]
+                factor[k, n] = value * factor[n, n] if n < k else 1 / math.sqrt(value)  # the diagonal is inverted
+            for n in range(k):
+                w[k] -= factor[k, n] * w[n]
+            w[k] *= factor[k, k]
+        w += normal[i]
+        for k in range(size - 1, -1, -1):  # w = factor^-T (w + noise)
+            w[k] *= factor[k, k]
+            for n in range(k):
+                w[n] -= factor[k, n] * w[k]
+    return draws
+
+
+@kernel
+def _ratings(row: np.ndarray, column: np.ndarray, s: np.ndarray, t: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    ratings = np.empty(len(row))
+    for a in range(len(row)):
+        total = bias[column[a]]
+        for k in range(s.shape[1]):
+            total += s[row[a], k] * t[column[a], k]
+        ratings[a] = total
+    return ratings
+
+
+@kernel
+def _intervals(
+    row: np.ndarray, column: np.ndarray, level: np.ndarray, ratings: np.ndarray, cuts: np.ndarray, style: np.ndarray
+) -> np.ndarray:
+    """The noise that explains each answer, as (sign, Phi(lower end), probability), mirrored into the lower tail."""
+    out = np.empty((3, len(row)))
+    for a in range(len(row)):
+        low = cuts[column[a], level[a]] * (1 + style[row[a]]) - ratings[a]
+        high = cuts[column[a], level[a] + 1] * (1 + style[row[a]]) - ratings[a]
+        sign = math.copysign(1.0, -low - high)
+        below = cdf(min(sign * low, sign * high))
+        out[0, a], out[1, a], out[2, a] = sign, below, max(cdf(max(sign * low, sign * high)) - below, 1e-100)
+    return out
+
+
+class Sampler:
+    """The chain's state. Each `sweep` redraws every variable given the others."""
+
+    def __init__(
+        self, responses: Responses, n_traits: int, n_groups: int, style: bool, rng: np.random.Generator
+    ) -> None:
+        self.rng, (n, d) = rng, responses.levels.shape
+        row, column = np.nonzero(responses.levels >= 0)
+        self.row, self.column, self.level = (
+            row.astype(np.uint32),
+            column.astype(np.uint32),
+            responses.levels[row, column],
+        )
+        self.by_question = np.argsort(column, kind="stable")
+        self.row_by_question = self.row[self.by_question]
+        self.row_start = np.searchsorted(row, np.arange(n + 1))
+        self.column_start = np.searchsorted(column[self.by_question], np.arange(d + 1))
+
+        self.n_levels = responses.n_levels
+        self.cuts, self.bias = self._starting_cuts(responses)
+        self.t = np.hstack([np.zeros((d, 1)), starting_traits(responses, n_traits - 1, rng)])
+        self.s, self.style = np.zeros((n, n_traits)), np.zeros(n)
+        self.style_variance = 0.05 if style and self.n_levels.max() > 2 else 0.0
+        self.centre, self.trait_precision = np.zeros(n_traits), np.ones(n_traits)
+        self.t_precision, self.bias_precision = np.full((d, n_traits), 10.0), 1.0
+        self.group, self.weights = np.zeros(n, dtype=int), np.full(n_groups, 1 / n_groups)
+        self.means, self.precisions = np.zeros((n_groups, n_traits)), np.tile(np.eye(n_traits), (n_groups, 1, 1))
+
+    def _starting_cuts(self, responses: Responses) -> tuple[np.ndarray, np.ndarray]:
+        """Cuts that match each question's answer shares, centred on the scale's middle."""
+        cuts = np.full((len(self.n_levels), self.n_levels.max() + 1), FAR)
+        cuts[:, 0] = -FAR
+        for j, size in enumerate(self.n_levels):
+            counts = np.bincount(responses.levels[:, j] + 1, minlength=size + 1)[1:] + 0.5
+            cuts[j, 1:size] = 1.3 * special.ndtri(counts.cumsum()[:-1] / counts.sum())
+        self.inner = np.abs(cuts) < FAR
+        middle = self._middle(cuts)
+        return cuts - self.inner * middle, -middle[:, 0]
+
+    def _middle(self, cuts: np.ndarray) -> np.ndarray:
+        either_side = np.column_stack([self.n_levels // 2, (self.n_levels + 1) // 2])
+        return np.take_along_axis(cuts, either_side, axis=1).mean(axis=1, keepdims=True)
+
+    def sweep(self) -> None:
+        ratings = _ratings(self.row, self.column, self.s, self.t, self.bias)
+        if self.n_levels.max() > 2:
+            self._draw_cuts(ratings)
+        if self.style_variance:
+            self._draw_styles(ratings)
+        # Each answer's noisy rating, from a truncated Gaussian. Given these, the rest is linear regression.
+        sign, below, p = _intervals(self.row, self.column, self.level, ratings, self.cuts, self.style)
+        noisy = ratings + sign * special.ndtri(np.minimum(below + p * self.rng.random(len(p)), 1 - 1e-16))
+        self._draw_respondents(noisy)
+        self._draw_questions(noisy)
+        self._draw_shrinkage()
+        self._draw_groups()
+
+    def _log_likelihood(self, ratings: np.ndarray, cuts: np.ndarray, style: np.ndarray) -> np.ndarray:
+        return np.log(_intervals(self.row, self.column, self.level, ratings, cuts, style)[2])
+
+    def _accept(self, gain: np.ndarray, owner: np.ndarray, prior_gain: np.ndarray) -> np.ndarray:
+        """Metropolis, for all questions or all respondents at once."""
+        return np.log(self.rng.random(len(prior_gain))) < np.bincount(owner, gain, len(prior_gain)) + prior_gain
+
+    def _cut_prior(self, cuts: np.ndarray) -> np.ndarray:
+        """Gaps between cuts are Gamma(2, 1): no level is ever squeezed out."""
+        gaps, real = np.diff(cuts), self.inner[:, 1:] & self.inner[:, :-1]
+        return np.where(real, np.where(gaps > 0, np.log(np.abs(gaps) + 1e-300) - gaps, -np.inf), 0).sum(axis=1)
+
+    def _draw_cuts(self, ratings: np.ndarray) -> None:
+        """With the noisy ratings integrated out: given them, a cut could hardly move."""
+        step = self.rng.normal(size=self.cuts.shape) / np.sqrt(1 + np.diff(self.column_start))[:, None]
+        proposal = self.cuts + self.inner * (step - self._middle(step))
+        self._likelihood = self._log_likelihood(ratings, self.cuts, self.style)
+        gain = self._log_likelihood(ratings, proposal, self.style) - self._likelihood
+        accept = self._accept(gain, self.column, self._cut_prior(proposal) - self._cut_prior(self.cuts))
+        self.cuts[accept] = proposal[accept]
+        self._likelihood += gain * accept[self.column]
+
+    def _draw_styles(self, ratings: np.ndarray) -> None:
+        spread = 1 / np.sqrt(1 / self.style_variance + np.diff(self.row_start))
+        proposal = self.style + 2 * spread * self.rng.normal(size=len(spread))
+        prior_gain = np.where(proposal > -1, (self.style**2 - proposal**2) / (2 * self.style_variance), -np.inf)
+        gain = self._log_likelihood(ratings, self.cuts, proposal) - self._likelihood
+        self.style = np.where(self._accept(gain, self.row, prior_gain), proposal, self.style)
+        self.style_variance = (0.01 + self.style @ self.style / 2) / self.rng.gamma(1 + len(spread) / 2)
+
+    def _draw_respondents(self, noisy: np.ndarray) -> None:
+        shift = np.einsum("gkl,gl->gk", self.precisions, self.means)[self.group]
+        target, normal = noisy - self.bias[self.column], self.rng.normal(size=self.s.shape)
+        self.s = draw_rows(self.row_start, self.column, target, self.t, self.precisions, self.group, shift, normal)
+
+    def _draw_questions(self, noisy: np.ndarray) -> None:
+        d = len(self.t)
+        features = np.hstack([self.s, np.ones((len(self.s), 1))])
+        diagonal = np.hstack([self.t_precision, np.full((d, 1), self.bias_precision)])
+        precision, shift = diagonal[:, :, None] * np.eye(features.shape[1]), diagonal * np.append(self.centre, 0)
+        target, normal = noisy[self.by_question], self.rng.normal(size=shift.shape)
+        w = draw_rows(self.column_start, self.row_by_question, target, features, precision, np.arange(d), shift, normal)
+        self.t, self.bias = w[:, :-1].copy(), w[:, -1].copy()
+
+    def _draw_shrinkage(self) -> None:
+        """A loading's precision is its trait's times its own, both Gamma: Student's t, with a scale for each trait."""
+        d, square = len(self.t), (self.t - self.centre) ** 2
+        own = self.rng.gamma((TAILS + 1) / 2, 2 / (TAILS + self.trait_precision * square))
+        self.trait_precision = self.rng.gamma(1 + d / 2, 1 / (0.01 + (own * square).sum(axis=0) / 2))
+        self.t_precision = own * self.trait_precision
+        total = 1 + self.t_precision[:, 0].sum()
+        self.centre[0] = self.rng.normal(self.t_precision[:, 0] @ self.t[:, 0] / total, total**-0.5)
+        self.bias_precision = self.rng.gamma(1 + d / 2, 1 / (1 + self.bias @ self.bias / 2))
+
+    def split(self) -> None:
+        """Seed the groups as slices of the strongest trait."""
+        strongest = self.s[:, np.argmax((self.t**2).sum(axis=0))]
+        self.group = strongest.argsort().argsort() * len(self.weights) // len(strongest)
+
+    def _draw_groups(self) -> None:
+        """Normal-Wishart groups near N(0, I), and Dirichlet weights that let an unneeded group empty."""
+        (groups, h), rng = self.means.shape, self.rng
+        member = (self.group == np.arange(groups)[:, None]).astype(float)
+        count, total = member.sum(axis=1), member @ self.s
+        strength, freedom = 1 + count, h + 1 + GROUP_PRIOR + count
+        scatter = (member[:, None] * self.s.T) @ self.s - total[:, :, None] * (total / strength[:, None])[:, None]
+        bartlett = np.tril(rng.normal(size=scatter.shape), -1)
+        bartlett[:, range(h), range(h)] = np.sqrt(rng.chisquare(freedom[:, None] - np.arange(h)))
+        root = np.linalg.cholesky(np.linalg.inv(GROUP_PRIOR * np.eye(h) + scatter)) @ bartlett
+        self.precisions = root @ root.swapaxes(1, 2)
+        noise = np.linalg.solve(root.swapaxes(1, 2), rng.normal(size=(groups, h, 1)))[:, :, 0]
+        self.means = total / strength[:, None] + noise / np.sqrt(strength)[:, None]
+        self.weights = rng.dirichlet(0.5 + count) + 1e-12
+
+        whitened = (self.s - self.means[:, None]) @ root
+        log_p = (np.log(self.weights) + np.log(root.diagonal(axis1=1, axis2=2)).sum(axis=1))[:, None]
+        log_p = log_p - np.einsum("gik,gik->gi", whitened, whitened) / 2
+        self.group = np.argmax(log_p + rng.gumbel(size=log_p.shape), axis=0)

@@ -1,0 +1,139 @@
+"""The paper's regression baselines (Algorithms 2 to 4), fitted by statsmodels."""
+
+import warnings
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .baseline import Baseline, Fit
+from .interview import require_count
+from .responses import Responses
+from .rules import best
+
+
+def least_squares(target: Any, design: Any) -> Any:
+    """OLS whose first column is the constant. Collinear answers get the minimum-norm solution."""
+    from statsmodels.regression.linear_model import OLS  # a second to import, and most notebooks never need it
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message=".*(rank.deficient|singular).*")
+        return OLS(target, design, hasconst=True, missing="none").fit()
+
+
+def with_constant(columns: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.ones(len(columns)), columns])
+
+
+class Regression(Baseline):
+    def design(self, j: int, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """The training rows, design matrix and column names of the regression that predicts question j."""
+        raise NotImplementedError
+
+    def regression(self, question: Hashable, given: Iterable[Hashable] = ()) -> Any:
+        """The statsmodels result behind the prediction of `question`, once the questions `given` are answered."""
+        interview = self.interview()
+        j, asked = interview.position(question), np.array(sorted(interview.positions(given)), dtype=int)
+        rows, design, names = self.design(j, asked)
+        target = pd.Series(self.data_[rows, j], name=str(question))
+        return least_squares(target, pd.DataFrame(design, columns=["const", *names]))
+
+    def named(self, columns: Iterable[int]) -> list[str]:
+        return [str(self.names_[k]) for k in columns]
+
+
+class LinearBaseline(Regression):
+    """Algorithm 2: regress every question on those asked, and ask the one with the largest training error."""
+
+    needs_complete_rows = True
+
+    def design(self, j: int, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        return self.observed_[:, j], with_constant(self.data_[:, asked]), self.named(asked)
+
+    def solve(self, asked: np.ndarray) -> Fit:
+        # argmin sum_i (b_j + sum_k w_kj D_ik - D_ij)^2. Every j has the same design, so one fit serves them all.
+        design = with_constant(self.data_[:, asked])
+        params = least_squares(self.data_, design).params.reshape(len(asked) + 1, -1)
+        return Fit(params[0], params[1:], self.mean_squared(design @ params))
+
+
+class CompleteCaseBaseline(Regression):
+    """Algorithm 3: regress on as many asked questions as leave `min_rows` (the paper's K) complete respondents."""
+
+    def __init__(self, min_rows: int = 50) -> None:
+        self.min_rows = min_rows
+
+    def learn(self, responses: Responses) -> None:
+        require_count("min_rows", self.min_rows, 1)
+        super().learn(responses)
+        self._regressions: dict[tuple, tuple[np.ndarray, float]] = {}
+        # Subsets grow in the order in which this method asks, whatever order the answers arrived in.
+        self.order_: list[int] = []
+        available = np.ones(len(self.means_), dtype=bool)
+        while available.any():
+            self.order_.append(best(self.solved(np.flatnonzero(~available)).training_error, available))
+            available[self.order_[-1]] = False
+
+    def _subsets(self, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The asked questions in order; and for each target, which of them it keeps, and its complete rows."""
+        ordered = np.array([k for k in self.order_ if k in asked], dtype=int)
+        rows, keeps = self.observed_.T.copy(), np.zeros((len(self.means_), len(asked)), dtype=bool)
+        for position, k in enumerate(ordered):
+            keeps[:, position] = np.count_nonzero(rows & self.observed_[:, k], axis=1) >= self.min_rows
+            rows[keeps[:, position]] &= self.observed_[:, k]
+        return ordered, keeps, rows
+
+    def design(self, j: int, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        ordered, keeps, rows = self._subsets(asked)
+        subset = ordered[keeps[j]]
+        return rows[j], with_constant(self.data_[rows[j]][:, subset]), self.named(subset)
+
+    def solve(self, asked: np.ndarray) -> Fit:
+        fit = Fit(self.means_.copy(), np.zeros((len(asked), len(self.means_))), self.mean_squared(self.means_))
+        ordered, keeps, rows = self._subsets(asked)
+        targets = np.setdiff1d(np.flatnonzero(keeps.any(axis=1)), asked)  # the others keep the question's mean
+        shared: dict[tuple[bytes, bytes], list[int]] = {}
+        for j in targets:
+            if (j, *ordered[keeps[j]]) not in self._regressions:
+                shared.setdefault((keeps[j].tobytes(), rows[j].tobytes()), []).append(j)
+        for group in shared.values():  # targets with the same rows and subset share one fit
+            subset, data = ordered[keeps[group[0]]], self.data_[rows[group[0]]]
+            design = with_constant(data[:, subset])
+            params = least_squares(data[:, group], design).params.reshape(len(subset) + 1, -1)
+            errors = ((design @ params - data[:, group]) ** 2).mean(axis=0)
+            for j, column, error in zip(group, params.T, errors, strict=True):
+                self._regressions[j, *subset] = column, error
+        for j in targets:
+            params, fit.training_error[j] = self._regressions[j, *ordered[keeps[j]]]
+            fit.intercept[j], fit.weights[np.searchsorted(asked, ordered[keeps[j]]), j] = params[0], params[1:]
+        return fit
+
+
+class MissingIndicatorBaseline(Regression):
+    """Algorithm 4: regress each question on all the others, with a weight for each one's being missing."""
+
+    def learn(self, responses: Responses) -> None:
+        super().learn(responses)
+        d = len(self.means_)
+        self._filled = np.nan_to_num(self.data_)
+        self.intercept_, self.weights_, self.missing_weights_ = self.means_.copy(), np.zeros((d, d)), np.zeros((d, d))
+        for j in np.flatnonzero(self.observed_.any(axis=0)):
+            rows, design, _ = self.design(j, self._rows)
+            params, others = least_squares(self.data_[rows, j], design).params, self._rows != j
+            self.intercept_[j] = params[0]
+            self.weights_[others, j], self.missing_weights_[others, j] = params[1:d], params[d:]
+
+    def design(self, j: int, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        rows, others = self.observed_[:, j], self._rows != j
+        columns = np.hstack([self._filled[rows][:, others], ~self.observed_[rows][:, others]])
+        names = [str(name) for name in self.names_[others]]
+        return rows, with_constant(columns), names + [f"{name} missing" for name in names]
+
+    def solve(self, asked: np.ndarray) -> Fit:
+        # x_j = b_j + sum over asked k of w_kj x_k + sum over unasked k of w~_kj
+        intercept = self.intercept_ + np.delete(self.missing_weights_, asked, axis=0).sum(axis=0)
+        training = (
+            self._filled[:, asked] @ self.weights_[asked] + ~self.observed_[:, asked] @ self.missing_weights_[asked]
+        )
+        return Fit(intercept, self.weights_[asked], self.mean_squared(intercept + training))

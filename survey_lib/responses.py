@@ -1,0 +1,118 @@
+"""The survey in memory: its questions, and the level that each respondent chose."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .labels import is_no_answer, normalise
+
+MAX_LEVELS = 21
+MAX_QUESTIONS = 2_000
+
+
+@dataclass(frozen=True)
+class Question:
+    """A question and its ordered scale. Level r has the code `codes[r]` and, if it has words, `labels[r]`."""
+
+    name: Hashable
+    codes: tuple[float, ...]
+    labels: tuple[str, ...] = ()
+    wording: str = ""
+    missing: tuple[str, ...] = ()  # further values that mean "no answer"
+
+    def __post_init__(self) -> None:
+        if not 2 <= len(self.codes) <= MAX_LEVELS:
+            raise ValueError(f"{self.name!r} has {len(self.codes)} levels; a scale has 2 to {MAX_LEVELS}")
+        if list(self.codes) != sorted(set(self.codes)) or len(self.labels) not in (0, len(self.codes)):
+            raise ValueError(f"{self.name!r} needs increasing codes, and one label for each code or none")
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The scale as a respondent sees it."""
+        return self.labels or tuple(f"{code:g}" for code in self.codes)
+
+    @cached_property
+    def _levels(self) -> dict[Any, int]:
+        """Keyed by code, and by normalised text; a label that looks like a number wins over the code."""
+        table: dict[Any, int] = dict.fromkeys(map(normalise, self.missing), -1)
+        for keys in (self.codes, map(normalise, self.codes), map(normalise, self.labels)):
+            table |= {key: level for level, key in enumerate(keys)}
+        return table
+
+    def level(self, answer: Any) -> int:
+        """The level of a code or label, or -1 for no answer."""
+        if isinstance(answer, Hashable):
+            level = self._levels.get(answer)
+            if level is None:
+                level = self._levels.get(normalise(answer), -1 if is_no_answer(answer) else None)
+            if level is not None:
+                return level
+        raise ValueError(f"{answer!r} is not an answer to {self.name!r}, which takes {', '.join(self.options)}")
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """The paper's matrix D. `levels[i, j]` counts from 0 along question j's scale, and -1 is no answer."""
+
+    levels: np.ndarray
+    questions: tuple[Question, ...]
+    columns: pd.DataFrame = field(default_factory=pd.DataFrame)  # how each column of the source was read
+
+    def __len__(self) -> int:
+        return len(self.levels)
+
+    def __repr__(self) -> str:
+        left_out = f", {len(self.columns) - len(self.questions)} columns left out" if len(self.columns) else ""
+        answered = f"{(self.levels >= 0).mean():.0%} answered"
+        return f"<Responses: {len(self)} respondents x {len(self.questions)} questions, {answered}{left_out}>"
+
+    @property
+    def names(self) -> list[Hashable]:
+        return [question.name for question in self.questions]
+
+    @property
+    def n_levels(self) -> np.ndarray:
+        return np.array([len(question.codes) for question in self.questions])
+
+    def to_numpy(self) -> np.ndarray:
+        """Respondents x questions, as numeric codes, with NaN for no answer."""
+        codes = [np.array([*q.codes, np.nan])[levels] for q, levels in zip(self.questions, self.levels.T, strict=True)]
+        return np.column_stack(codes)
+
+    def to_frame(self, labels: bool = False) -> pd.DataFrame:
+        """The same as a table; with `labels`, in words where a scale has them."""
+        frame = pd.DataFrame(self.to_numpy(), columns=self.names)
+        for question, levels in zip(self.questions, self.levels.T, strict=True):
+            if labels and question.labels:
+                frame[question.name] = np.array([*question.labels, None])[levels]
+        return frame
+
+    def take(self, rows: Any) -> "Responses":
+        return replace(self, levels=self.levels[rows])
+
+    def select(self, columns: Sequence[int] | np.ndarray) -> "Responses":
+        return Responses(self.levels[:, columns], tuple(self.questions[j] for j in columns))
+
+    def complete(self) -> "Responses":
+        """The respondents who answered everything."""
+        return self.take((self.levels >= 0).all(axis=1))
+
+    def thin(self, p: float, rng: np.random.Generator) -> "Responses":
+        """Keep each answer with probability p."""
+        return replace(self, levels=np.where(rng.random(self.levels.shape) < p, self.levels, np.int8(-1)))
+
+    def means(self) -> np.ndarray:
+        """Each question's mean code, or the middle of its scale if nobody answered."""
+        counts = [np.bincount(levels + 1, minlength=MAX_LEVELS + 1)[1:] + 1e-12 for levels in self.levels.T]
+        pairs = zip(self.questions, counts, strict=True)
+        return np.array([count[: len(q.codes)] @ q.codes / count[: len(q.codes)].sum() for q, count in pairs])
+
+    def covariance(self) -> np.ndarray:
+        """The covariance of the codes, each pair of questions from those who answered both."""
+        centred, answered = self.to_numpy() - self.means(), (self.levels >= 0).astype(np.float32)
+        centred[self.levels < 0] = 0
+        return centred.T @ centred / np.maximum(answered.T @ answered, 1)

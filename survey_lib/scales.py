@@ -1,0 +1,209 @@
+"""Work out each column's scale from its values, and from the columns beside it."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .labels import as_number, is_no_answer, natural_scale, normalise
+from .responses import MAX_LEVELS
+
+_NUMBERED = (  # "4 - Agree", "Agree (4)"
+    re.compile(r"\(?(?P<code>-?\d+)\s*[-=:.)(\u2013 ]\s*(?P<label>[^\W\d].*?)\)?"),
+    re.compile(r"(?P<label>[^\W\d].*?)\s*\((?P<code>-?\d+)\)"),
+)
+
+
+@dataclass
+class Column:
+    """A column on its way to being a question. It ends with `codes`, or with a `problem`.
+
+    A problem never quotes a cell, which might be somebody's name.
+    """
+
+    name: Hashable
+    which: np.ndarray  # each row's position in `values`
+    values: list[Any]
+    missing: set[str] = field(default_factory=set)
+    value_labels: dict[float, str] = field(default_factory=dict)
+    ordinal: bool = False  # the file says that the value labels are ordered
+    codes: tuple[float, ...] = ()
+    labels: tuple[str, ...] = ()
+    problem: str = ""
+    notes: list[str] = field(default_factory=list)
+
+    def count(self) -> Counter[str]:
+        """How often each answer was given."""
+        counts: Counter[str] = Counter()
+        for value, count in zip(self.values, np.bincount(self.which, minlength=len(self.values)), strict=True):
+            text = normalise(value)
+            if count and text not in self.missing and not is_no_answer(value):
+                counts[text] += int(count)
+        return counts
+
+    def row_of(self, value: Any) -> int:
+        """The first respondent, counting from 1, who gave this answer."""
+        same = [v for v, other in enumerate(self.values) if normalise(other) == normalise(value)]
+        return int(np.argmax(np.isin(self.which, same))) + 1
+
+    def split_numbered_labels(self) -> None:
+        """Read "4 - Agree" as the code 4 with a value label, if every answer has a number."""
+        found = {text: next(filter(None, (p.fullmatch(text) for p in _NUMBERED)), None) for text in self.count()}
+        numbered = {text: match for text, match in found.items() if match}
+        codes = {text: float(match["code"]) for text, match in numbered.items()}
+        if len(set(codes.values())) == len(codes) and all(t in codes or as_number(t) is not None for t in found):
+            self.value_labels |= {codes[text]: match["label"].capitalize() for text, match in numbered.items()}
+            self.values = [codes.get(normalise(value), value) for value in self.values]
+
+
+def infer_scales(columns: list[Column], any_codes: bool) -> None:
+    """Give every column codes or a problem. With `any_codes`, scales need not start near 0 or 1."""
+    numeric, worded, empty = [], [], []
+    for column in columns:
+        counts = column.count()
+        numbers = {as_number(text): count for text, count in counts.items()}
+        if not counts:
+            empty.append(column)
+        elif None in numbers:
+            worded.append((column, set(counts)))
+        else:
+            numeric.append((column, numbers))
+    _infer_numeric(numeric, any_codes)
+    _infer_worded(worded)
+    usual = Counter((column.codes, column.labels) for column in columns if column.codes).most_common(1)
+    for column in empty:
+        if any_codes and usual:  # a table's columns are all questions, answered or not
+            column.codes, column.labels = usual[0][0]
+        else:
+            column.problem = "no answers"
+
+
+def _infer_worded(columns: list[tuple[Column, set[str]]]) -> None:
+    own = [natural_scale(seen) for _, seen in columns]
+    shared = Counter(scale for scale in own if scale)
+    for (column, seen), scale in zip(columns, own, strict=True):
+        # Borrow a longer scale from other columns, unless this one's is whole and well established.
+        others = [other for other in shared if other != scale and seen <= set(other)]
+        if others:
+            other = max(others, key=lambda other: (shared[other], len(other)))
+            whole = scale is not None and len(scale) == len(seen)
+            if scale is None or (not whole and shared[other] >= shared[scale]) or _outnumbered(scale, other, shared):
+                scale = other
+        if scale:
+            column.codes, column.labels = tuple(range(len(scale))), tuple(label.capitalize() for label in scale)
+        elif odd := next((text for text in sorted(seen) if len(seen) > 2 and natural_scale(seen - {text})), None):
+            column.problem = f"respondent {column.row_of(odd)}'s answer is not on the others' scale; declare it"
+        else:
+            column.problem = "free text, or categories with no known order; if they have one, declare the scale"
+
+
+def _outnumbered(own: tuple, other: tuple, shared: Counter) -> bool:
+    lone = shared[own] == 1 and (shared[other] > 1 or len(other) == len(own) + 1)
+    return lone or 4 * shared[own] <= shared[other]
+
+
+def _infer_numeric(columns: list[tuple[Column, dict]], any_codes: bool) -> None:
+    # Codes that run unbroken in some column vouch for the same codes elsewhere: 9 is a level on a 0-10 scale.
+    runs = {(min(n), max(n)) for _, n in columns if 2 < len(n) == max(n) - min(n) + 1 <= MAX_LEVELS}
+    for column, counts in columns:
+        codes = sorted(map(float, {*counts, *column.value_labels}))
+        strays = _strays(codes, runs) if len(codes) <= MAX_LEVELS + 4 and all(map(float.is_integer, codes)) else []
+        for code in strays:
+            column.missing.add(normalise(code))
+            if counts.pop(code, 0):
+                column.notes.append(f"{code:g} lies far from the other codes and was read as no answer")
+        _set_codes(column, [code for code in codes if code not in strays])
+
+    plain = [(column, counts) for column, counts in columns if column.codes and not column.labels]
+    shared = Counter(column.codes for column, _ in plain)
+    for column, counts in plain:
+        _widen(column, counts, shared)
+        low, high, step = column.codes[0], column.codes[-1], np.diff(column.codes).max(initial=1)
+        if not any_codes and step == 1 and (low > 1 or high > 20):
+            column.codes, column.problem = (), "numbers that are not a rating scale; if they are one, declare it"
+
+
+def _strays(codes: list[float], runs: set[tuple[float, float]]) -> list[float]:
+    """Codes that stand apart from a rating scale, such as 99, 9 or -1 beside 1 to 5."""
+    gaps = set(np.diff(codes))
+    even = len(gaps) == 1 and (len(codes) > 2 or codes[0] == -codes[1] or codes in ([0, 10], [0, 100]))
+    if even or _step(codes) > 1:
+        return []
+    kept = list(codes)
+    while len(kept) > 1 and kept[0] < 0 and abs(kept[0] + kept[-1]) > (0 in kept):
+        if any(low <= kept[0] and kept[-1] <= high for low, high in runs):
+            break
+        if kept[-1] > 20:
+            kept.pop()
+        else:
+            kept.pop(0)
+    for i in range(1, len(kept)):
+        gap, code = kept[i] - kept[i - 1], kept[i]
+        apart = gap > 4 or (gap > 2 and code >= 7) or (gap > 1 and code in (8, 9))
+        vouched = any(low <= kept[0] and code <= high for low, high in runs) or (code <= 10 and 10 in kept)
+        if apart and not vouched and kept[i - 1] <= 10 and len(kept) - i <= 4:
+            kept = kept[:i]
+            break
+    return [code for code in codes if code not in kept]
+
+
+def _step(codes: list[float]) -> int:
+    """The spacing of a scale such as 0, 25, 50, 100; otherwise 1."""
+    step = int(np.gcd.reduce(np.array(codes).clip(-1e9, 1e9).astype(int)))
+    return step if step >= 5 and len(codes) > 2 else 1
+
+
+def _set_codes(column: Column, codes: list[float]) -> None:
+    step = _step(codes)
+    if len(codes) == 2 and (codes[0] == -codes[1] or codes[1] - codes[0] >= 10):
+        step = int(codes[1] - codes[0])
+    if any(code != round(code) for code in codes):
+        column.problem = "measurements, not whole-number codes; if they are a scale, declare it"
+    elif (codes[-1] - codes[0]) / step >= MAX_LEVELS:
+        column.problem = f"numbers that span more than {MAX_LEVELS} levels; declare any missing codes, or group them"
+    else:
+        column.codes = tuple(range(int(codes[0]), int(codes[-1]) + 1, step))
+        if len(column.codes) > 1 and set(column.value_labels) & set(column.codes):
+            _check_value_labels(column)
+
+
+def _check_value_labels(column: Column) -> None:
+    """Labelled codes are a scale if the words are in order, only some points have words, or the file says so."""
+    words = [normalise(column.value_labels[code]) for code in column.codes if code in column.value_labels]
+    scale = natural_scale(words)
+    ranks = [scale.index(word) for word in words] if scale else []
+    if scale and ranks not in (sorted(ranks), sorted(ranks, reverse=True)):
+        column.codes, column.problem = (), "its codes are not in the order of its labels; declare the scale by label"
+    elif scale or column.ordinal or len(words) <= min(3, len(column.codes) - 2):
+        column.labels = tuple(column.value_labels.get(code, str(code)) for code in column.codes)
+    else:
+        column.codes, column.problem = (
+            (),
+            "labelled categories with no known order; if they have one, declare the scale",
+        )
+
+
+def _widen(column: Column, counts: dict, shared: Counter) -> None:
+    """Levels that nobody chose keep their places, when the other columns show that they exist."""
+    own = column.codes
+    others = [other for other in shared if set(own) < set(other)]
+    if others:
+        other = max(others, key=lambda other: (shared[other], len(other)))
+        ends = [code for code, end in ((own[0], other[0]), (own[-1], other[-1])) if code != end]
+        tails_off = len(own) > 2 and all(counts.get(code, 0) < 0.05 * sum(counts.values()) for code in ends)
+        plausible = tails_off or (len(other) == len(own) + 1 and len(own) > 2)
+        off_origin = own[0] > 1 or (other[0] < 0 and shared[own] == 1 and own not in ((0, 1), (1, 2)))
+        if len(own) == 1 or off_origin or (plausible and shared[other] > 1 and _outnumbered(own, other, shared)):
+            column.codes = other
+    if 1 < column.codes[0] <= column.codes[-1] <= 10 and shared[own] < 3:
+        column.codes = tuple(range(1, int(column.codes[-1]) + 1))
+    if len(column.codes) == 1:
+        column.codes = (0, 1) if own[0] in (0, 1) else (own[0] - 1, own[0])
+    if column.codes != own:
+        column.notes.append("the scale includes levels that nobody chose")
+    for shorter, end in ((own[1:], own[0]), (own[:-1], own[-1])):
+        if len(shorter) > 1 and shared[shorter] > 2 * shared[own]:
+            column.notes.append(f"few columns reach {end:g}, read here as a level; if it means no answer, declare it")
