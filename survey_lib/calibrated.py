@@ -1,6 +1,7 @@
 """CalibratedDRAL: DRAL with its priors learned from the training answers."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from .bayesian import BayesianModel, principal_axes
 from .belief import Mixture
@@ -35,8 +36,9 @@ class CalibratedDRAL(BayesianModel):
         require_count("n_sweeps", self.n_sweeps, 20)
         responses = responses.take((responses.levels >= 0).any(axis=1))
         rng = np.random.default_rng(self.random_state)
-        groups = self.n_groups if self.n_groups > 1 and self._groups_help(responses, rng) else 1
-        self._sample(responses, groups, self.n_sweeps, rng)
+        with threadpool_limits(1):  # the matrices are small, and BLAS threads only get in one another's way
+            groups = self.n_groups if self.n_groups > 1 and self._groups_help(responses, rng.spawn(1)[0]) else 1
+            self._sample(responses, groups, self.n_sweeps, rng)
 
     def _groups_help(self, responses: Responses, rng: np.random.Generator) -> bool:
         """A pilot fit on three quarters: do groups explain the other quarter better than one Gaussian does?"""
@@ -45,10 +47,11 @@ class CalibratedDRAL(BayesianModel):
         rows = rng.permutation(len(responses))
         check, pilot = responses.levels[rows[: len(rows) // 4]], responses.take(rows[len(rows) // 4 :])
         self._sample(pilot, self.n_groups, self.n_sweeps // 2, rng)
-        grouped = sum(self.condition(levels).log_evidence for levels in check)
+        grouped = np.array([self.condition(levels).log_evidence for levels in check])
         mean, cov = self.population_.moments()
         self.population_ = Mixture(np.ones(1), mean[None], cov[None])
-        return grouped > sum(self.condition(levels).log_evidence for levels in check)
+        gain = grouped - [self.condition(levels).log_evidence for levels in check]
+        return bool(gain.mean() > gain.std() / np.sqrt(len(gain)))  # by more than its standard error
 
     def _sample(self, responses: Responses, groups: int, sweeps: int, rng: np.random.Generator) -> None:
         """Traits can rotate from draw to draw, so average what cannot: each group's mean and covariance of ratings."""

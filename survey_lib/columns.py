@@ -13,18 +13,20 @@ from .labels import as_number, is_no_answer, name_key, natural_scale, normalise
 from .responses import MAX_LEVELS, MAX_QUESTIONS, Question, Responses
 from .scales import Column, infer_scales
 
+# Column titles, lower-cased and without punctuation, that are not questions.
 _WHOSE = r"((what|which) (is |are )?)?(your |respondent |response |recipient |participant |user |case |survey )?"
 _BOOKKEEPING = re.compile(
-    rf"{_WHOSE}(id|no|number|#)|(\w+ ){{1,2}}(id|date)|\w{{0,11}}id|index|(start|end|completion|interview|submit) ?(date|time)"
-    r"|time ?stamp|date( .*)?|duration( in seconds)?|status|response type|progress|finished|complete|completed|consent"
-    r"|distribution channel|(user|start) ?language|last ?page|seed|token|ref ?url|group ?time ?\d+|total time|wave|weights?"
+    rf"{_WHOSE}(id|no|number|#)|(\w+ ){{1,2}}(id|date)|(resp|respondent|response|case|user|sub|subj|subject|p|u|uu)id"
+    r"|(start|end|completion|interview|submit) ?(date|time)|(time|date) ?stamp|date( submitted| started| last action)?"
+    r"|duration( in seconds)?|status|response type|progress|finished|completed?|consent|distribution channel|index"
+    r"|(user|start) ?language|last ?page|seed|token|ref ?url|group ?time ?\d+|total time|wave|weights?|version|batch"
     r"|external( data)? reference|custom data.*|q recaptcha score|.* (first click|last click|page submit|click count)"
-    r"|column \d+|unnamed \d+|row|total|(total )?score|version|batch|condition|group"
+    r"|column \d+|unnamed \d+|row|total|(total )?score|condition|group|respondent|participant|subject"
 )
 _PERSONAL = re.compile(
-    rf"{_WHOSE}((first|last|full|sur|user) ?)?name|{_WHOSE}(e ?mail|ip ?(addr)?|(tele)?phone)( address| number)?"
-    rf"|{_WHOSE}(address|location( .*)?|latitude|longitude|lat|lon|lng|(zip|post|postal) ?(code)?|city|town|county|state"
-    r"|country|region|district|province)( (code|of residence|do you live in))?"
+    rf"{_WHOSE}(((first|last|full|sur|user) ?)?name|(e ?mail|ip ?(addr)?|(tele)?phone)( address| number)?)"
+    rf"|{_WHOSE}(address|location( .*)?|latitude|longitude|lat|lon|lng|(zip|post|postal) ?(code)?|city|town|county"
+    r"|state|country|region|district|province)( (code|of residence|do you live in))?"
 )
 _BACKGROUND = re.compile(
     rf"{_WHOSE}(gender|sex|race|ethnicity|religion|marital( status)?|occupation|department|language|party|nationality"
@@ -201,8 +203,5 @@ def _assemble(columns: list[Column], wording: Mapping[Hashable, str]) -> Respons
     ]
     if doubts:
         warnings.warn("; ".join(doubts[:5]) + (f"; and {len(doubts) - 5} more" if doubts[5:] else ""), stacklevel=4)
-    rows = [
-        (c.name, bool(c.codes), " < ".join(c.labels or map(str, c.codes)), "; ".join(c.notes) if c.codes else c.problem)
-        for c in columns
-    ]
-    return Responses(levels, tuple(questions), pd.DataFrame(rows, columns=["column", "used", "scale", "note"]))
+    notes = {column.name: column.problem or "; ".join(column.notes) for column in columns}
+    return Responses(levels, tuple(questions), notes)

@@ -50,7 +50,7 @@ class DRAL(BayesianModel):
         state.questions[:, :-1] -= nudge
         while len(trace) < self.max_sweeps and trace[-1] >= self.tolerance:
             trace.append(ep.sweep(answers, state, first_cut, n_levels, float(self.beta), damping) / damping)
-            if trace[-1] > 1.1 * trace[-2]:  # traits that the data barely support can keep swapping places
+            if len(trace) > 5 and trace[-1] > 1.1 * trace[-2]:  # a weak trait is swapping places
                 damping = max(0.8 * damping, 0.1)
         self.trace_, self.converged_ = np.array(trace), bool(trace[-1] < self.tolerance)
 

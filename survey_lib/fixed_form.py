@@ -1,5 +1,6 @@
 """The best fixed short form: the strongest simple rival to an adaptive interview."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -48,11 +49,11 @@ class FixedFormBaseline(Baseline):
         return FixedGuess(*super().condition(levels), left * np.outer(unasked, unasked))
 
 
-def best_fixed_list(cov: np.ndarray, available: np.ndarray, length: int) -> list[int]:
-    """Choose questions greedily by the total variance that each explains, given those before it."""
+def best_fixed_list(cov: np.ndarray, available: np.ndarray, length: int, first: Sequence[int] = ()) -> list[int]:
+    """Choose questions greedily by the total variance that each explains, given `first` and those before it."""
     cov, available, chosen = cov.copy(), available.copy(), []
-    for _ in range(min(length, available.sum())):
-        chosen.append(j := best(variance_explained(cov), available))
+    for k in range(min(length, available.sum())):
+        chosen.append(j := first[k] if k < len(first) else best(variance_explained(cov), available))
         available[j] = False
         cov -= np.outer(cov[j], cov[j] / (cov[j, j] + 1e-12))
     return chosen

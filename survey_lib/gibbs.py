@@ -171,7 +171,7 @@ class Sampler:
         prior_gain = np.where(proposal > -1, (self.style**2 - proposal**2) / (2 * self.style_variance), -np.inf)
         gain = self._log_likelihood(ratings, self.cuts, proposal) - self._likelihood
         self.style = np.where(self._accept(gain, self.row, prior_gain), proposal, self.style)
-        self.style_variance = (0.01 + self.style @ self.style / 2) / self.rng.gamma(1 + len(spread) / 2)
+        self.style_variance = float(0.01 + self.style @ self.style / 2) / self.rng.gamma(1 + len(spread) / 2)
 
     def _draw_respondents(self, noisy: np.ndarray) -> None:
         shift = np.einsum("gkl,gl->gk", self.precisions, self.means)[self.group]

@@ -12,9 +12,9 @@ import pandas as pd
 _NO_ANSWER = re.compile(
     r"[-.?_ ]*|#?n[/.]? ?a\.?|nan|null|<na>|#null!|dk(/\w+)?|missing|system missing|skip(ped)?|not (asked|answered)"
     r"|no (answer|response|opinion)|(i )?(don't|dont|do not|didn't|did not) (know|understand|remember|recall)\b.*"
-    r"|(i am |i'm )?(not sure|unsure)\b.*|(i )?(can't|cannot) (say|choose|remember)|refus(ed?|al)\b.*|declined?( to .*)?"
+    r"|(i am |i'm )?(not sure|unsure)\b.*|(i )?(can't|cannot) (say|choose|remember)|refus(ed?|al)\b.*"
     r"|(i )?(would |'d )?(prefer|rather) not\b.*|(not |in)applicable\b.*|(does not|doesn't) apply|unknown|undetermined"
-    r"|.*\(n/a\)|n/a\b.*|no (answer|opinion) ?/.*"
+    r"|.*\(n/a\)|n/a\b.*|no (answer|opinion) ?/.*|declined?( to .*)?"
 )
 _NEUTRAL = re.compile(r"neutral\b.*|neither\b.*|undecided|uncertain|indifferent|maybe|(about )?the same")
 

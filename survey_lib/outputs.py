@@ -1,17 +1,15 @@
 """Writing files safely: never half-written, never over somebody's work, never as a spreadsheet formula."""
 
 import hashlib
-import json
 import os
 import uuid
 from collections.abc import Iterable
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-LEDGER = ".survey-lib.json"
+LEDGER = ".survey-lib"
 
 
 def write_atomic(path: Path, content: bytes) -> None:
@@ -41,35 +39,32 @@ class Folder:
         self.path = Path(path)
         if self.path.exists() and not self.path.is_dir():
             raise ValueError(f"{path} is a file, not a folder")
-        ledger = self.path / LEDGER
-        self.written: dict[str, list[str]] = json.loads(ledger.read_bytes()) if ledger.exists() else {}
+
+    def _receipt(self, name: str, content: bytes) -> Path:
+        return self.path / LEDGER / hashlib.sha256(name.encode() + b"\0" + content).hexdigest()[:32]
+
+    def _matching(self, patterns: Iterable[str]) -> list[str]:
+        return sorted(
+            file.relative_to(self.path).as_posix() for pattern in patterns for file in self.path.glob(pattern)
+        )
 
     def is_ours(self, name: str) -> bool:
         """Absent, or exactly as survey-lib left it."""
         file = self.path / name
-        return not file.exists() or (file.is_file() and _digest(file.read_bytes()) in self.written.get(name, []))
+        return not file.exists() or (file.is_file() and self._receipt(name, file.read_bytes()).exists())
 
     def claim(self, patterns: Iterable[str]) -> None:
         """Refuse if writing files with these names would destroy anything."""
-        for pattern in patterns:
-            for file in sorted(self.path.glob(pattern)):
-                if not self.is_ours(file.relative_to(self.path).as_posix()):
-                    raise ValueError(f"{file} is yours, or you have edited it: move it, or choose another folder")
+        for name in self._matching(patterns):
+            if not self.is_ours(name):
+                raise ValueError(f"{self.path / name} is yours, or you edited it: move it, or choose another folder")
 
     def write(self, name: str, content: bytes) -> None:
         self.claim([name])
-        # The ledger goes first and remembers both versions, so a run killed here still knows its own file.
-        self.written[name] = [_digest(content), *self.written.get(name, [])[:3]]
-        write_atomic(self.path / LEDGER, json.dumps(self.written, indent=1).encode())
+        write_atomic(self._receipt(name, content), b"")  # first, so that a run killed here still knows its own file
         write_atomic(self.path / name, content)
 
     def clear(self, patterns: Iterable[str]) -> None:
         """Remove an earlier run's untouched files, which might otherwise pass for this run's."""
-        for pattern in patterns:
-            for name in self.written:
-                if fnmatch(name, pattern) and self.is_ours(name):
-                    (self.path / name).unlink(missing_ok=True)
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+        for name in filter(self.is_ours, self._matching(patterns)):
+            (self.path / name).unlink()

@@ -118,7 +118,7 @@ class MissingIndicatorBaseline(Regression):
         d = len(self.means_)
         self._filled = np.nan_to_num(self.data_)
         self.intercept_, self.weights_, self.missing_weights_ = self.means_.copy(), np.zeros((d, d)), np.zeros((d, d))
-        for j in np.flatnonzero(self.observed_.any(axis=0)):
+        for j in np.flatnonzero(self.observed_.any(axis=0)).tolist():
             rows, design, _ = self.design(j, self._rows)
             params, others = least_squares(self.data_[rows, j], design).params, self._rows != j
             self.intercept_[j] = params[0]

@@ -1,6 +1,6 @@
 """The survey in memory: its questions, and the level that each respondent chose."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -60,19 +60,26 @@ class Responses:
 
     levels: np.ndarray
     questions: tuple[Question, ...]
-    columns: pd.DataFrame = field(default_factory=pd.DataFrame)  # how each column of the source was read
+    notes: Mapping[Hashable, str] = field(default_factory=dict)  # on every column of the source, used or not
 
     def __len__(self) -> int:
         return len(self.levels)
 
     def __repr__(self) -> str:
-        left_out = f", {len(self.columns) - len(self.questions)} columns left out" if len(self.columns) else ""
+        left_out = f", {len(self.notes) - len(self.questions)} columns left out" if self.notes else ""
         answered = f"{(self.levels >= 0).mean():.0%} answered"
         return f"<Responses: {len(self)} respondents x {len(self.questions)} questions, {answered}{left_out}>"
 
     @property
     def names(self) -> list[Hashable]:
         return [question.name for question in self.questions]
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        """How each column was read: its scale, or why it was left out."""
+        scales = {question.name: " < ".join(question.options) for question in self.questions}
+        rows = [(name, name in scales, scales.get(name, ""), self.notes.get(name, "")) for name in self.notes or scales]
+        return pd.DataFrame(rows, columns=["column", "used", "scale", "note"])
 
     @property
     def n_levels(self) -> np.ndarray:

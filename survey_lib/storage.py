@@ -64,7 +64,7 @@ def _checksum(content: Any) -> str:
 
 def _rebuild(content: dict) -> BayesianModel:
     model = MODELS[content["class"]](**content["settings"])
-    fields = ({k: tuple(v) if isinstance(v, list) else v for k, v in q.items()} for q in content["questions"])
+    fields: Any = ({k: tuple(v) if isinstance(v, list) else v for k, v in q.items()} for q in content["questions"])
     model.set_questions(tuple(Question(**question) for question in fields))
     model.freeze(**{name: np.array(values, dtype=float) for name, values in content["margins"].items()})
     model.population_ = Mixture(**{name: np.array(v, dtype=float) for name, v in content["population"].items()})

@@ -43,8 +43,9 @@ class Study:
         if d > MAX_QUESTIONS:
             pool = pool.select(np.sort(np.random.default_rng(seed).permutation(d)[:MAX_QUESTIONS]))
         pool, complete = sources.usable(pool), pool.complete()
-        self.has_full_data = len(complete) >= max(sources.MIN_RESPONDENTS, min(100, len(pool) / 2))
-        self.pool = complete if self.has_full_data else pool
+        has_full_data = len(complete) >= max(sources.MIN_RESPONDENTS, min(100, len(pool) / 2))
+        self.pool = complete if has_full_data else pool
+        self.full = [1.0] if has_full_data else []  # the values of p at which the data are fully observed
         if len(self.pool) < sources.MIN_RESPONDENTS:
             raise ValueError(f"too few respondents to train and test on: {len(self.pool)}")
         spare = len(self.pool) - min(targets, len(self.pool) // 4)
@@ -66,7 +67,7 @@ class Study:
             )
         if d < len(self.responses.questions):
             lines.append(f"These are a random {d} of its {len(self.responses.questions)} questions.")
-        if not self.has_full_data:
+        if not self.full:
             lines.append("Too few rows are complete, so Figures 3, 6 and 7, which need full data, cannot be drawn.")
             lines.append("The rest use incomplete rows, and p is the share kept of the answers that were given.")
         return "\n".join(lines)
@@ -83,7 +84,7 @@ class Study:
         A method is a model or a (model, rule) pair. `up_to` ends the interviews early.
         """
         pairs = {label: method if isinstance(method, tuple) else (method, None) for label, method in methods.items()}
-        length = min(len(self.pool.questions) - 1, np.inf if up_to is None else up_to)
+        length = min(len(self.pool.questions) - 1, MAX_QUESTIONS if up_to is None else up_to)
         shares = [float(share) for share in np.atleast_1d(p)]
         if not all(0 < share <= 1 for share in shares):
             raise ValueError(f"p is the share of answers kept, above 0 and at most 1, not {p}")
@@ -104,18 +105,18 @@ class Study:
                 _write(folders[label, share], trial, result)
 
         index = pd.MultiIndex.from_product(
-            [list(pairs), shares, range(self.trials), range(int(length) + 1)], names=["method", "p", "trial", "k"]
+            [list(pairs), shares, range(self.trials), range(length + 1)], names=["method", "p", "trial", "k"]
         )
-        return pd.DataFrame(np.vstack(list(scores.values())), index, METRICS).reset_index()  # type: ignore[arg-type]
+        return pd.DataFrame(np.reshape(list(scores.values()), (-1, len(METRICS))), index, METRICS).reset_index()
 
-    def _folder(self, method: Method, p: float, length: float) -> Path | None:
+    def _folder(self, method: Method, p: float, length: int) -> Path | None:
         """Where a curve is kept. Your own models and rules are never cached: their code can change unseen."""
         model, rule = method
         if not self.cache or callable(rule) or not type(model).__module__.startswith("survey_lib."):
             return None
         protocol = self.protocol
         data = (
-            hashlib.sha256(np.ascontiguousarray(self.pool.levels)).hexdigest(),
+            hashlib.sha256(self.pool.levels.tobytes()).hexdigest(),
             [q.codes for q in self.pool.questions],
         )
         settings = type(model).__name__, model.get_params(), rule or model.default_rule, p, length

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+VENV ?= .venv
+ARGS ?=
+
+# With VENV=none, the commands use the active environment (conda, say) as it is.
+ifeq ($(VENV),none)
+BIN :=
+READY :=
+else
+BIN := $(VENV)/bin/
+READY := $(VENV)/compiled
+endif
+export JUPYTER_PREFER_ENV_PATH := 1
+unexport JUPYTER_PATH
+
+.PHONY: setup reproduce test lint lab refresh benchmark
+
+setup: $(READY)
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)python -m pip install --quiet -c constraints.txt -e ".[test]"
+	touch $@
+
+# numba does not notice a change in a file that a kernel imports, so recompile them all together.
+$(VENV)/compiled: $(VENV)/installed $(addprefix survey_lib/,gaussian.py ep.py belief.py lookahead.py gibbs.py)
+	rm -f survey_lib/__pycache__/*.nb[ic]
+	$(BIN)python -m compileall -q survey_lib
+	$(BIN)python -c "import survey_lib as s; [m.fit(s.simulate(50, 5).responses).interview().next_question() for m in (s.DRAL(), s.CalibratedDRAL())]"
+	touch $@
+
+reproduce: setup
+	$(BIN)survey-lib reproduce $(ARGS)
+
+test: setup
+	OMP_NUM_THREADS=1 $(BIN)python -m pytest --nbval --nbval-current-env -n 2 --dist loadscope notebooks tests $(ARGS)
+
+lint: setup
+	$(BIN)ruff check .
+	$(BIN)ruff format --check .
+	$(BIN)mypy
+
+lab: setup
+	$(BIN)jupyter lab --ServerApp.root_dir=. notebooks/00_index.ipynb
+
+refresh: setup
+	$(BIN)python tests/refresh.py $(ARGS)
+
+benchmark: setup
+	$(BIN)python benchmarks/run.py $(ARGS)

@@ -1,0 +1,210 @@
+"""The teaching pictures, kept out of the notebooks so that plotting code never hides an idea."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, Ellipse, Rectangle
+
+from .bayesian import principal_axes
+from .claims import FAILS, HOLDS, UNCLEAR
+from .plots import BLUE, DASHES, GREEN, GREY, ORANGE, PURPLE, RED, panels
+from .responses import Responses
+
+
+def short(text: Any, width: int = 38) -> str:
+    """Long column names often differ only at their ends."""
+    text = str(text)
+    return text if len(text) <= width else f"{text[: width // 3]}…{text[-(width - width // 3 - 1) :]}"
+
+
+def lines(x: Any, drawn: Mapping[str, Mapping[str, Any]], xlabel: str, ylabel: str = "", **settings: Any) -> Figure:
+    """A panel for each title, holding a line for each label."""
+    figure, axes = panels(len(drawn), height=3.3)
+    for ax, (title, named) in zip(axes, drawn.items(), strict=True):
+        for (label, y), colour, dashes in zip(named.items(), [BLUE, RED, GREEN, ORANGE], DASHES, strict=False):
+            ax.plot(x[: len(y)], y, label=label, color=colour, linestyle=dashes, linewidth=2)
+        ax.set(title=title, xlabel=xlabel, ylabel=ylabel, **settings)
+        ax.legend(fontsize="small")
+    return figure
+
+
+def slices(x: np.ndarray, density: np.ndarray, cuts: np.ndarray) -> Figure:
+    """A density, shaded between its cuts."""
+    figure, (ax,) = panels(height=3)
+    for level, colour in enumerate(sns.color_palette("crest", len(cuts) + 1)):
+        ax.fill_between(x, density, where=np.digitize(x, cuts) == level, color=colour, label=f"answer {level}")
+    ax.set(xlabel="Noisy rating r", ylabel="Density")
+    ax.legend(fontsize="small")
+    return figure
+
+
+def gaps(verdicts: pd.DataFrame) -> Figure:
+    """Each claim's deciding gap, with its interval."""
+    figure, (ax,) = panels(height=4.8)
+    figure.set_figwidth(10)
+    rows = verdicts.reset_index(drop=True)
+    for verdict, colour, marker in [(HOLDS, BLUE, "o"), (UNCLEAR, GREY, "s"), (FAILS, RED, "X")]:
+        estimate, high = 100 * rows.loc[rows["verdict"] == verdict, ["estimate", "high"]].to_numpy().T
+        where = np.flatnonzero(rows["verdict"] == verdict)
+        ax.errorbar(estimate, where, xerr=np.nan_to_num(high - estimate), fmt=marker, color=colour, label=verdict)
+    ax.axvline(0, color="#444", linewidth=1)
+    ax.set(yticks=rows.index, yticklabels=rows["claim"], xlabel="Gap in the deciding comparison (%)")
+    ax.invert_yaxis()
+    ax.legend(fontsize="small")
+    return figure
+
+
+def agreement(pairs: Mapping[str, tuple[Any, Any]], xlabel: str, ylabel: str) -> Figure:
+    """Scatter plots in which agreement is the diagonal."""
+    figure, axes = panels(len(pairs))
+    for ax, (title, (x, y)) in zip(axes, pairs.items(), strict=True):
+        ax.scatter(x, y, s=16, color=BLUE, alpha=0.6, linewidths=0)
+        ax.axline((np.mean(x), np.mean(x)), slope=1, color=GREY, linewidth=1)
+        ax.set(title=title, xlabel=xlabel, ylabel=ylabel)
+    return figure
+
+
+def answer_shares(responses: Responses, labels: Sequence[str]) -> tuple[Figure, pd.DataFrame]:
+    """A stacked bar for each question."""
+    figure, (ax,) = panels(height=0.5 * len(labels) + 1)
+    figure.set_figwidth(9)
+    rows = []
+    for j, question in enumerate(responses.questions):
+        counts = np.bincount(responses.levels[:, j] + 1, minlength=len(question.codes) + 1)[1:]
+        shares, colours = counts / max(counts.sum(), 1), sns.blend_palette(["#F3C877", "#EEE", "#7FB8D8"], len(counts))
+        bars = ax.barh(j, shares, left=shares.cumsum() - shares, color=colours)
+        texts = [
+            short(o, int(75 * share) + 2) if share > 0.06 else ""
+            for o, share in zip(question.options, shares, strict=True)
+        ]
+        ax.bar_label(bars, texts, label_type="center", fontsize="small")
+        rows += [(question.name, option, share) for option, share in zip(question.options, shares, strict=True)]
+    ax.set(yticks=range(len(labels)), yticklabels=map(short, labels), xlabel="Share of answers", xlim=(0, 1))
+    ax.invert_yaxis()
+    ax.grid(False)
+    return figure, pd.DataFrame(rows, columns=["question", "answer", "share"])
+
+
+def correlations(corr: np.ndarray) -> Figure:
+    """Questions sorted by their angle in the plane of the top two components, so that related ones sit together."""
+    order = np.argsort(np.arctan2(*principal_axes(corr, 2)[1].T))
+    figure, (ax,) = panels(height=5)
+    ticks = {"xticklabels": False, "yticklabels": False}
+    sns.heatmap(corr[np.ix_(order, order)], vmin=-0.6, vmax=0.6, cmap="vlag_r", square=True, ax=ax, **ticks)
+    ax.set(xlabel="Questions, related ones together", ylabel="Questions", title="Correlation between answers")
+    return figure
+
+
+def factor_graph() -> Figure:
+    """Figure 1: the factor graph of one answer."""
+    variables = {
+        "$s_{ik}$": (1, 5), "$t_{jk}$": (3, 5), "$z_k$": (2, 3), "$b_{s_i}$": (5, 5), "$b_{t_j}$": (7, 5),
+        "$b$": (6, 3), r"$\tilde r$": (4, 1.2), "$r$": (7, 1.2), r"$\theta_i$": (9, 3), "$D_{ij}$": (10.6, 1.2),
+    }  # fmt: skip
+    s, t, z, bs, bt, b, rating, noisy, cuts, answer = variables
+    factors = [((variables[name][0], 6.2), "N(0, 1)", [name]) for name in (s, t, bs, bt)] + [
+        ((9, 4.2), "prior on cuts", [cuts]),
+        ((2, 4), "×", [s, t, z]),
+        ((6, 4), "+", [bs, bt, b]),
+        ((4, 2.2), "+", [z, b, rating]),
+        ((5.5, 1.2), "noise β²", [rating, noisy]),
+        ((9, 1.2), "", [noisy, cuts, answer]),
+    ]
+    captions = {
+        "traits k = 1…h": (1.2, 2.25), "rating": (4, 0.4), "noisy rating": (7, 0.4), "between cuts": (9, 0.72),
+        "answer": (10.6, 0.4),
+    }  # fmt: skip
+    figure, (ax,) = panels(height=5.2)
+    figure.set_figwidth(8.5)
+    for (x, y), label, neighbours in factors:
+        for name in neighbours:
+            ax.plot(*zip((x, y), variables[name], strict=True), color="#444", linewidth=1.2, zorder=1)
+        ax.add_patch(Rectangle((x - 0.11, y - 0.11), 0.22, 0.22, color="#222", zorder=2))
+        ax.text(x, y + 0.24, label, ha="center")
+    for name, (x, y) in variables.items():
+        ax.add_patch(
+            Circle((x, y), 0.42, facecolor="#BBD8E8" if name == answer else "white", edgecolor=BLUE, lw=1.6, zorder=2)
+        )
+        ax.text(x, y, name, ha="center", va="center", fontsize=14, parse_math=True)
+    ax.add_patch(Rectangle((0.2, 2.1), 3.5, 4.8, fill=False, edgecolor=GREY, linestyle="--"))
+    for text, (x, y) in captions.items():
+        ax.text(x, y, text, ha="center", color="#555", fontsize="small")
+    ax.set(xlim=(0, 11.3), ylim=(0.2, 7.1), aspect="equal")
+    ax.axis("off")
+    return figure
+
+
+def product_posterior(grid: np.ndarray, densities: Mapping[str, np.ndarray]) -> Figure:
+    """Densities over (s, t), each with its mean marked."""
+    figure, axes = panels(len(densities))
+    for ax, (title, density) in zip(axes, densities.items(), strict=True):
+        ax.contourf(grid, grid, density.T, levels=12, cmap="Blues")
+        ax.plot(*(np.average(grid, weights=density.sum(axis=a)) for a in (1, 0)), "X", color=RED, ms=11, label="mean")
+        ax.set(title=title, xlabel="respondent's trait s", ylabel="question's trait t", aspect="equal")
+        ax.legend(fontsize="small")
+    return figure
+
+
+def ellipse(ax: Any, mean: np.ndarray, cov: np.ndarray, **style: Any) -> None:
+    """The 90% region of the first two traits."""
+    values, vectors = np.linalg.eigh(cov[:2, :2])
+    angle = np.degrees(np.arctan2(vectors[1, 0], vectors[0, 0]))
+    ax.add_patch(Ellipse((mean[0], mean[1]), *2 * np.sqrt(4.605 * values), angle=angle, fill=False, **style))
+    ax.set(xlim=(-3.2, 3.2), ylim=(-3.2, 3.2), aspect="equal", xlabel="Trait 1", ylabel="Trait 2")
+
+
+def shrinking(posteriors: Sequence[tuple[np.ndarray, np.ndarray]], crowd: np.ndarray) -> Figure:
+    """One respondent's posterior after each question, over the training respondents."""
+    figure, (ax,) = panels(height=5)
+    ax.scatter(*crowd[:, :2].T, s=7, color=GREY, alpha=0.35, linewidths=0, label="training respondents")
+    shown = sorted({0, 1, len(posteriors) // 4, len(posteriors) // 2, len(posteriors) - 1})
+    for k, colour in zip(shown, sns.color_palette("crest", len(shown)), strict=True):
+        ellipse(ax, *posteriors[k], color=colour, linewidth=2, label=f"after {k}")
+    ax.plot(*np.array([mean[:2] for mean, _ in posteriors]).T, ".-", color=RED, linewidth=1, label="posterior mean")
+    figure.legend(loc="outside right upper", fontsize="small")
+    return figure
+
+
+def trait_map(crowd: np.ndarray, loadings: np.ndarray, labels: Sequence[str]) -> Figure:
+    """Respondents and questions on the two strongest traits. The longest arrow in each direction is named."""
+    figure, (left, right) = panels(2, height=4.8)
+    left.scatter(*crowd[:, :2].T, s=12, color=PURPLE, alpha=0.45, linewidths=0)
+    reach = np.abs(loadings[:, :2]).max(axis=0) + 1e-9
+    points = loadings[:, :2] / reach
+    right.scatter(*loadings[:, :2].T, s=16, color=GREY)
+    named: list[np.ndarray] = []
+    for j in np.argsort(-np.hypot(*points.T)):
+        if len(named) < 12 and all(np.any(np.abs(points[j] - other) > [0.95, 0.2]) for other in named):
+            named.append(points[j])
+            right.plot([0, loadings[j, 0]], [0, loadings[j, 1]], color=BLUE, linewidth=1)
+            right.annotate(
+                short(labels[j], 22), loadings[j, :2], (0, 4), textcoords="offset points", ha="center", size=9
+            )
+    left.set(title="Respondents", xlabel="Trait 1", ylabel="Trait 2")
+    right.set(title="Questions", xlabel="Loading on trait 1", ylabel="Loading on trait 2", xmargin=0.22, ymargin=0.1)
+    return figure
+
+
+def reliability(tables: Mapping[str, pd.DataFrame], colours: Mapping[str, str]) -> Figure:
+    """Observed against predicted frequency; a calibrated model lies on the diagonal."""
+    figure, (ax,) = panels(height=4.4)
+    ax.axline((0, 0), slope=1, color=GREY, linewidth=1)
+    for name, table in tables.items():
+        ax.plot(table["predicted"], table["observed"], "o-", color=colours[name], label=name)
+    ax.set(xlabel="Predicted probability", ylabel="How often it happened", aspect="equal")
+    ax.legend(fontsize="small")
+    return figure
+
+
+def bars(values: pd.Series, xlabel: str) -> Figure:
+    figure, (ax,) = panels(height=0.26 * len(values) + 1)
+    ax.barh(range(len(values)), values, color=PURPLE)
+    ax.set(yticks=range(len(values)), xlabel=textwrap.fill(xlabel, 50), ymargin=0.01)
+    ax.set_yticklabels(map(short, values.index), fontsize="small")
+    ax.invert_yaxis()
+    return figure

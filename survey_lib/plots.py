@@ -1,0 +1,113 @@
+"""The one plot style, and the error curves that make up most of the paper's figures."""
+
+import base64
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from IPython.display import display
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from .claims import half_width
+from .outputs import Folder, csv_bytes
+
+# From the colour-blind-safe palettes of Okabe and Ito, and of Paul Tol. Information gain is plain DRAL.
+BLUE, ORANGE, GREEN, RED, GREY, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#8C8C8C", "#332288"
+COLOURS = {
+    "DRAL": BLUE, "Information gain": BLUE, "Greedy": GREEN, "Minimum variance": "#CC79A7", "Random": GREY,
+    "Linear regression": RED, "CCM": ORANGE, "MIM": "#882255", "PCA": "#56B4E9", "SVM": "#000000",
+    "CalibratedDRAL": PURPLE, "Best fixed form": "#999933",
+}  # fmt: skip
+DASHES = ["-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (2.5, 2.5))]
+AXES = {"mse": "MSE on the unasked questions", "wrong": "Share wrong", "whole": "MSE over the whole questionnaire"}
+
+# Question names are users' text: never read $...$ as mathematics, in a plot or in a table.
+sns.set_theme(style="whitegrid", font="DejaVu Sans", rc={"text.parse_math": False, "grid.color": "#EAEAEA"})
+pd.set_option("display.html.use_mathjax", False, "display.max_rows", None, "display.max_colwidth", None)
+pd.set_option("display.max_columns", None, "display.width", 200)
+
+
+def panels(count: int = 1, height: float = 3.8, **options: Any) -> tuple[Figure, np.ndarray]:
+    """A figure of panels in a row, or two by two."""
+    rows, columns = (2, 2) if count == 4 else (1, count)
+    figure = Figure(figsize=(7 if count == 1 else 10.5, height * rows), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()
+
+
+def picture(figure: Figure, kind: str = "png", dpi: int = 90) -> bytes:
+    """The same figure always gives the same bytes."""
+    unstamped = {"png": {"Software": None}, "pdf": {"CreationDate": None}}[kind]
+    figure.savefig(buffer := io.BytesIO(), format=kind, dpi=dpi, metadata=unstamped)
+    return buffer.getvalue()
+
+
+def show(figure: Figure, alt: str, also: Mapping[str, Any] | None = None) -> None:
+    """Display a figure with its alt text."""
+    bundle = {"image/png": base64.b64encode(picture(figure)).decode(), "text/plain": alt, **(also or {})}
+    display(bundle, metadata={"image/png": {"alt": alt}}, raw=True)
+
+
+def publish(number: int | str, figure: Figure, alt: str, out: str, numbers: pd.DataFrame | None = None) -> None:
+    """Show a figure, and file it under out/figures as PNG and PDF, with its numbers as CSV."""
+    name, folder = f"figures/figure_{number:0>2}", Folder(out)
+    show(figure, alt)
+    figure.set_layout_engine("none")  # laid out once is enough
+    folder.write(f"{name}.png", picture(figure, dpi=130))
+    folder.write(f"{name}.pdf", picture(figure, "pdf"))
+    if numbers is not None:
+        folder.write(f"{name}.csv", csv_bytes(numbers.round(5)))
+
+
+def bands(errors: pd.DataFrame, by: str = "method", metric: str = "mse") -> pd.DataFrame:
+    """Each curve's mean over trials, with a 95% interval."""
+    stats = errors.groupby([by, "k"], sort=False)[metric].agg(["mean", "sem", "count"])
+    half = half_width(stats["sem"], stats["count"])
+    return pd.DataFrame(
+        {metric: stats["mean"], "low": stats["mean"] - half, "high": stats["mean"] + half}
+    ).reset_index()
+
+
+def curves(tables: Mapping[str, pd.DataFrame], by: str = "method", metric: str = "mse") -> tuple[Figure, pd.DataFrame]:
+    """A panel for each table, and a curve for each value of `by`. A method's variants share its colour."""
+    figure, axes = panels(len(tables), sharey=True, sharex=True)
+    numbers = []
+    for ax, (title, errors) in zip(axes, tables.items(), strict=True):
+        numbers.append(bands(errors, by, metric).assign(panel=title))
+        for i, (value, line) in enumerate(numbers[-1].groupby(by, sort=False)):
+            colour = COLOURS.get((value if by == "method" else errors["method"].iloc[0]).split(",")[0], "#444444")
+            solid = by == "method" and value in COLOURS and value != "Greedy"  # which would hide information gain
+            dashes = DASHES[0 if solid else i % len(DASHES)]
+            label = value if by == "method" else f"{by} = {value:g}"
+            ax.plot(line["k"], line[metric], color=colour, linestyle=dashes, linewidth=1.7, label=label)
+            ax.fill_between(line["k"], line["low"], line["high"], color=colour, alpha=0.13, linewidth=0)
+        ax.set(title=title, xlabel="Questions asked, k", ylabel=AXES[metric], xmargin=0.01)
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], nbins=7))
+        ax.label_outer()
+        ax.legend(fontsize="small", handlelength=2.8)
+    return figure, pd.concat(numbers)[["panel", by, "k", metric, "low", "high"]]
+
+
+def error_figure(
+    tables: Mapping[str, pd.DataFrame], alt: str, number: int | None = None, out: str = "", by: str = "method",
+    metric: str = "mse",
+) -> pd.DataFrame | None:  # fmt: skip
+    """Show error curves, filed as the paper's figure if it has a number. Returns a few of the plotted values."""
+    if any(errors.empty for errors in tables.values()):
+        print(f"{f'Figure {number}' if number else 'This figure'} cannot be drawn: it needs full data.")
+        return None
+    figure, numbers = curves(tables, by, metric)
+    if number:
+        publish(number, figure, f"Figure {number}. {alt}", out, numbers)
+    else:
+        show(figure, alt)
+    shown = numbers[numbers["k"].isin([0, 1, 5, 10, 20])]
+    return shown.pivot_table(metric, ["panel", by], "k", sort=False).round(3)
+
+
+def by_share(errors: pd.DataFrame, shares: list[float]) -> dict[str, pd.DataFrame]:
+    """The paper's lettered panels, one for each p."""
+    return {f"({letter}) p = {p}": errors[errors["p"] == p] for letter, p in zip("abcd", shares, strict=False)}

@@ -1,0 +1,34 @@
+"""Executed notebooks as one self-contained HTML page. Formulas become MathML, so it needs no script or network."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import pygments
+from jinja2 import Environment, PackageLoader
+from latex2mathml.converter import convert
+from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+TEMPLATES = Environment(loader=PackageLoader("survey_lib"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+
+
+def render(notebooks: Mapping[str, Any], title: str, lesson: bool) -> str:
+    """A `lesson` shows its code, and the cells tagged "lesson"; otherwise the page has prose and results only."""
+
+    def formula(tex: str, options: dict) -> str:
+        return convert(tex, display="block" if options["display_mode"] else "inline")
+
+    def prose(source: str) -> str:
+        return markdown.render(re.sub(r"\]\((\w+)\.ipynb\)", r"](#\1)", source))
+
+    def code(source: str) -> str:
+        return pygments.highlight(source, PythonLexer(), HtmlFormatter())
+
+    markdown = MarkdownIt().enable("table").use(dollarmath_plugin, renderer=formula)
+    return TEMPLATES.get_template("report.html").render(
+        notebooks=notebooks, title=title, lesson=lesson, prose=prose, code=code,
+        code_style=HtmlFormatter().get_style_defs(".highlight"),
+    )  # fmt: skip
