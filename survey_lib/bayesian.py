@@ -1,5 +1,7 @@
 """What DRAL and CalibratedDRAL share once they are fitted: a bank of questions and a population."""
 
+import hashlib
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -83,12 +85,17 @@ class BayesianModel(SurveyModel):
 
 
 def principal_axes(cov: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The largest eigenvalues and their eigenvectors, oriented."""
+    """The largest eigenvalues and their eigenvectors, with signs that do not depend on LAPACK."""
     values, vectors = np.linalg.eigh(cov)
     values, vectors = np.maximum(values[::-1][:count], 0), vectors[:, ::-1][:, :count]
-    return values, vectors * orientation(vectors)
+    return values, vectors * np.where(vectors.sum(axis=0) < 0, -1.0, 1.0)
 
 
-def orientation(traits: np.ndarray) -> np.ndarray:
-    """The signs that point each trait (column) towards its strongest questions, so that fits agree."""
-    return np.where((traits**3).sum(axis=0) < 0, -1.0, 1.0)
+def orientation(traits: np.ndarray, names: Iterable[Hashable]) -> np.ndarray:
+    """Signs that make each trait's (column's) weighted sum of loadings positive, so that fits agree.
+
+    Equal weights would cancel on a scale with as many reversed questions as plain ones. Weights drawn from the
+    questions' names do not, and they ignore the order of the columns.
+    """
+    weights = np.array([hashlib.sha256(str(name).encode()).digest()[0] for name in names], dtype=float) ** 2
+    return np.where(weights @ traits < 0, -1.0, 1.0)

@@ -138,19 +138,29 @@ def margins(bank: Bank, posterior: Mixture) -> tuple[np.ndarray, np.ndarray, np.
     return mean, variance, cross
 
 
+@inline
+def untangle(beyond: np.ndarray, start: int, stop: int) -> None:
+    """Sort one question's P(margin > 0), largest first: Gaussian cuts can cross, and no level may go negative."""
+    for c in range(start + 1, stop):
+        while c > start and beyond[c] > beyond[c - 1]:
+            beyond[c - 1], beyond[c] = beyond[c], beyond[c - 1]
+            c -= 1
+
+
 @kernel
 def predict(bank: Bank, posterior: Mixture) -> tuple[np.ndarray, np.ndarray]:
     """p_j(r) for every question and level, and E[r] = sum_r r p_j(r)."""
+    first, codes = bank.first, bank.codes
     mean, variance, _ = margins(bank, posterior)
-    p, expected = np.zeros(bank.codes.shape), np.zeros(len(bank.codes))
+    p, expected, beyond = np.zeros(codes.shape), np.zeros(len(codes)), np.zeros(first[-1])
+    for g, weight in enumerate(posterior.weights):
+        for c in range(len(beyond)):
+            beyond[c] += weight * cdf(mean[g, c] / math.sqrt(variance[g, c]))
     for j in range(len(p)):
-        n_cuts, at_least = bank.first[j + 1] - bank.first[j], 1.0
-        for r in range(n_cuts + 1):
-            beyond, c = 0.0, bank.first[j] + r
-            for g in range(len(mean) if r < n_cuts else 0):
-                beyond += posterior.weights[g] * cdf(mean[g, c] / math.sqrt(variance[g, c]))
-            beyond = min(beyond, at_least)  # Gaussian cuts can cross; probabilities must not go negative
-            p[j, r] = (at_least - beyond + FLOOR) / (1 + (n_cuts + 1) * FLOOR)
-            expected[j] += p[j, r] * bank.codes[j, r]
-            at_least = beyond
+        untangle(beyond, first[j], first[j + 1])
+        n_levels, at_least = first[j + 1] - first[j] + 1, 1.0
+        for r in range(n_levels):
+            rest = beyond[first[j] + r] if r < n_levels - 1 else 0.0
+            p[j, r], at_least = (at_least - rest + FLOOR) / (1 + n_levels * FLOOR), rest
+            expected[j] += p[j, r] * codes[j, r]
     return p, expected

@@ -3,7 +3,7 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from .bayesian import BayesianModel, principal_axes
+from .bayesian import BayesianModel, orientation, principal_axes
 from .belief import Mixture
 from .gibbs import Sampler
 from .interview import require_count
@@ -68,9 +68,9 @@ class CalibratedDRAL(BayesianModel):
                 first += chain.weights[:, None] * mean
                 for g, weight in enumerate(chain.weights):
                     second[g] += weight * (chain.t @ cov[g] @ chain.t.T + np.outer(mean[g], mean[g]))
-                others.append((chain.cuts[chain.inner], chain.style_variance, (chain.s[:, 0] * chain.centre[0]).var()))
-        cuts, style_variance, bias_variance = (np.mean(draws, axis=0) for draws in zip(*others, strict=True))
-        self.style_variance_, self.bias_variance_ = float(style_variance), float(bias_variance)
+                others.append((chain.cuts[chain.inner], chain.style_variance))
+        cuts, style_variance = (np.mean(draws, axis=0) for draws in zip(*others, strict=True))
+        self.style_variance_ = float(style_variance)
 
         kept = weights > 0.005 * weights.sum()
         weights, means = weights[kept], first[kept] / weights[kept, None]
@@ -81,8 +81,10 @@ class CalibratedDRAL(BayesianModel):
         """A new respondent is x = (s, u): the ratings' principal components, and response style."""
         bias, total = ratings.moments()
         values, vectors = principal_axes(total, self.n_traits + 1)
+        vectors *= orientation(vectors, self.names_)
         self.question_traits_, to_traits = vectors * np.sqrt(values), vectors / np.sqrt(values + 1e-12)
         self.n_traits_, self.n_groups_ = int((values > 0.02 * (total.trace() + len(total))).sum()), len(ratings.weights)
+        self.bias_variance_ = float(total.mean())  # the variance of a respondent's average rating
         noise = 1 + total.diagonal() - (self.question_traits_**2).sum(axis=1)  # plus what the components leave out
 
         # margin = s.t + b - cut * (1 + u), with u scaled to unit variance

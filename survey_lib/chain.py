@@ -59,7 +59,8 @@ def execute(
         try:
             papermill.execute_notebook(
                 path, Path(scratch) / path.name, dict(parameters), kernel_name="python3", cwd=cwd, progress_bar=False,
-                stderr_file=sys.stderr if progress else None, request_save_on_cell_execute=False, extra_arguments=["--log-level=ERROR"],
+                stderr_file=sys.stderr if progress else None, request_save_on_cell_execute=False,
+                extra_arguments=["--log-level=CRITICAL"],
             )  # fmt: skip
         except papermill.PapermillExecutionError as error:
             message = " ".join(error.evalue.split())

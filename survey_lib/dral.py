@@ -55,10 +55,11 @@ class DRAL(BayesianModel):
         self.trace_, self.converged_ = np.array(trace), bool(trace[-1] < self.tolerance)
 
         (s, s_var), (t, t_var) = moments(state.respondents), moments(state.questions)
-        order = np.argsort(-(t[:, :-1] ** 2).sum(axis=0), kind="stable")
-        sign = orientation(t[:, order])
-        self.question_traits_, self.question_traits_var_ = t[:, order] * sign, t_var[:, order]
-        self.respondent_traits_, self.respondent_traits_var_ = s[:, order] * sign, s_var[:, order]
+        # Rotating all the traits changes no prediction. Report them on their principal axes, so that fits agree.
+        _, turn = principal_axes(t[:, :-1].T @ t[:, :-1], self.n_traits)
+        turn *= orientation(t[:, :-1] @ turn, self.names_)
+        self.question_traits_, self.question_traits_var_ = t[:, :-1] @ turn, t_var[:, :-1] @ turn**2
+        self.respondent_traits_, self.respondent_traits_var_ = s[:, :-1] @ turn, s_var[:, :-1] @ turn**2
         self.question_bias_, self.question_bias_var_ = t[:, -1], t_var[:, -1]
         self.respondent_bias_, self.respondent_bias_var_ = s[:, -1], s_var[:, -1]
         self.cuts_, self.cuts_var_ = moments(state.cuts)

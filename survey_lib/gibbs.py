@@ -15,12 +15,23 @@ import numpy as np
 from scipy import special
 
 from .dral import starting_traits
-from .gaussian import cdf, kernel
+from .gaussian import cdf, inline, kernel
 from .responses import Responses
 
 TAILS = 3.0  # degrees of freedom of the loadings' Student prior
 GROUP_PRIOR = 40.0  # a group's covariance starts as I, with the weight of this many respondents
 FAR = 1e6  # stands for the infinite cuts at a scale's ends
+
+
+@inline
+def _cholesky(prior: np.ndarray, gram: np.ndarray, factor: np.ndarray) -> None:
+    """factor factor^T = prior + gram, with the diagonal stored inverted. LAPACK's overhead is too large here."""
+    for k in range(len(factor)):
+        for n in range(k + 1):
+            value = prior[k, n] + gram[k, n]
+            for m in range(n):
+                value -= factor[k, m] * factor[n, m]
+            factor[k, n] = value * factor[n, n] if n < k else 1 / math.sqrt(value)
 
 
 @kernel
@@ -34,21 +45,22 @@ def draw_rows(
     """
     size = features.shape[1]
     draws, everyone = shift.copy(), features.T @ features
-    factor, own = np.empty((size, size)), np.empty((np.diff(start).max(), size))
+    scratch, own = np.empty((size, size)), np.empty((np.diff(start).max(), size))
+    shared, ready = np.empty(precision.shape), np.zeros(len(precision), dtype=np.bool_)
     for i in range(len(draws)):
-        w, count = draws[i], start[i + 1] - start[i]
+        w, count, prior = draws[i], start[i + 1] - start[i], which[i]
+        complete = count == len(features)  # complete rows with one prior share one factor
         for a in range(count):
             row, y = partner[start[i] + a], target[start[i] + a]
             for k in range(size):
-                own[a, k] = features[row, k]
                 w[k] += y * features[row, k]
-        gram = everyone if count == len(features) else own[:count].T @ own[:count]
-        for k in range(size):  # Cholesky: factor factor^T = prior precision + X^T X, and w = factor^-1 w
-            for n in range(k + 1):
-                value = precision[which[i], k, n] + gram[k, n]
-                for m in range(n):
-                    value -= factor[k, m] * factor[n, m]
-                factor[k, n] = value * factor[n, n] if n < k else 1 / math.sqrt(value)  # the diagonal is inverted
+            for k in range(0 if complete else size):
+                own[a, k] = features[row, k]
+        factor = shared[prior] if complete else scratch
+        if not (complete and ready[prior]):
+            _cholesky(precision[prior], everyone if complete else own[:count].T @ own[:count], factor)
+            ready[prior] |= complete
+        for k in range(size):  # w = factor^-1 (shift + X^T target)
             for n in range(k):
                 w[k] -= factor[k, n] * w[n]
             w[k] *= factor[k, k]

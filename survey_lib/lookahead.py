@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from .belief import Bank, Mixture, chance, cuts_around, margins
+from .belief import Bank, Mixture, chance, cuts_around, margins, untangle
 from .gaussian import cdf, inline, kernel, truncate, yes_no_entropy
 
 ENTROPY, SQUARED_ERROR, TRAIT_VARIANCE = range(3)
@@ -18,8 +18,9 @@ ENTROPY, SQUARED_ERROR, TRAIT_VARIANCE = range(3)
 def _answer_loss(beyond: np.ndarray, first: np.ndarray, codes: np.ndarray, j: int, loss: int) -> float:
     """The entropy (Equation 2) or the variance of question j's answer, from P(margin > 0) at each cut."""
     entropy, mean, square, at_least = 0.0, 0.0, 0.0, 1.0
+    untangle(beyond, first[j], first[j + 1])
     for r in range(first[j + 1] - first[j] + 1):
-        rest = min(beyond[first[j] + r], at_least) if first[j] + r < first[j + 1] else 0.0
+        rest = beyond[first[j] + r] if first[j] + r < first[j + 1] else 0.0
         p, at_least = at_least - rest, rest
         if loss == ENTROPY and p > 0:
             entropy -= p * math.log(p)

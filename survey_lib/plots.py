@@ -38,25 +38,26 @@ def panels(count: int = 1, height: float = 3.8, **options: Any) -> tuple[Figure,
     return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()
 
 
-def picture(figure: Figure, kind: str = "png", dpi: int = 90) -> bytes:
+def picture(figure: Figure, kind: str = "png") -> bytes:
     """The same figure always gives the same bytes."""
     unstamped = {"png": {"Software": None}, "pdf": {"CreationDate": None}}[kind]
-    figure.savefig(buffer := io.BytesIO(), format=kind, dpi=dpi, metadata=unstamped)
+    figure.savefig(buffer := io.BytesIO(), format=kind, dpi=100, metadata=unstamped)
     return buffer.getvalue()
 
 
-def show(figure: Figure, alt: str, also: Mapping[str, Any] | None = None) -> None:
-    """Display a figure with its alt text."""
-    bundle = {"image/png": base64.b64encode(picture(figure)).decode(), "text/plain": alt, **(also or {})}
+def show(figure: Figure | bytes, alt: str, also: Mapping[str, Any] | None = None) -> None:
+    """Display a figure, or its PNG, with its alt text."""
+    png = figure if isinstance(figure, bytes) else picture(figure)
+    bundle = {"image/png": base64.b64encode(png).decode(), "text/plain": alt, **(also or {})}
     display(bundle, metadata={"image/png": {"alt": alt}}, raw=True)
 
 
 def publish(number: int | str, figure: Figure, alt: str, out: str, numbers: pd.DataFrame | None = None) -> None:
     """Show a figure, and file it under out/figures as PNG and PDF, with its numbers as CSV."""
     name, folder = f"figures/figure_{number:0>2}", Folder(out)
-    show(figure, alt)
+    show(png := picture(figure), alt)
     figure.set_layout_engine("none")  # laid out once is enough
-    folder.write(f"{name}.png", picture(figure, dpi=130))
+    folder.write(f"{name}.png", png)
     folder.write(f"{name}.pdf", picture(figure, "pdf"))
     if numbers is not None:
         folder.write(f"{name}.csv", csv_bytes(numbers.round(5)))

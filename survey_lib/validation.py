@@ -13,13 +13,13 @@ from .form import Form
 from .responses import Responses
 from .sources import usable
 
-MAX_ANSWERS = 2_000_000  # to train on; more would take long and add little
+MAX_ROWS, MAX_ANSWERS = 10_000, 2_000_000  # to train on; more would take long and add little
 HELD_OUT, FOLDS, LONGEST = 400, 5, 60
 
 
 def training_sample(responses: Responses, seed: int = 0) -> Responses:
     """Everyone, or in a very large survey a random sample."""
-    rows = np.random.default_rng(seed).permutation(len(responses))
+    rows = np.random.default_rng(seed).permutation(len(responses))[:MAX_ROWS]
     return responses.take(np.sort(rows[(responses.levels >= 0).sum(axis=1)[rows].cumsum() <= MAX_ANSWERS]))
 
 

@@ -1,0 +1,38 @@
+import os
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from survey_lib import DRAL, CalibratedDRAL, simulate, workers
+
+os.environ[workers.TEXT_PROGRESS] = "0"
+
+
+@pytest.fixture(scope="session")
+def yes_no():
+    return simulate(200, 10, n_traits=2).responses
+
+
+@pytest.fixture(scope="session")
+def mixed():
+    """Six 5-point questions coded from 1, and four yes/no questions coded from 0, about the same people."""
+    five, two = (simulate(200, 10, n_traits=2, n_levels=n).responses.to_frame() for n in (5, 2))
+    return pd.concat([five.iloc[:, :6] + 1, two.iloc[:, 6:]], axis=1)
+
+
+@pytest.fixture(scope="session", params=[DRAL(2), CalibratedDRAL(4, n_sweeps=100)], ids=["DRAL", "CalibratedDRAL"])
+def model(request, mixed):
+    return request.param.fit(mixed.mask(np.random.default_rng(0).random(mixed.shape) < 0.1))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not path:
+        pytest.skip("no Chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

@@ -1,0 +1,105 @@
+"""Each baseline against a direct reading of its algorithm."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.decomposition import PCA
+from sklearn.svm import LinearSVC
+
+import survey_lib as sl
+from survey_lib import pca, regression
+from survey_lib.fixed_form import best_fixed_list
+
+ANSWERS = {"sim1": 1, "sim4": 0, "sim6": 1}
+ASKED, GIVEN = list(ANSWERS), np.array([*ANSWERS.values()])
+
+
+def ols(x, y, new):
+    weights = np.linalg.lstsq(np.column_stack([np.ones(len(x)), x]), y)[0]
+    return np.clip(weights[0] + new @ weights[1:], 0, 1)
+
+
+@pytest.fixture
+def gappy(yes_no):
+    return yes_no.thin(0.7, np.random.default_rng(0)).to_frame()
+
+
+def test_linear(yes_no):
+    data, model = yes_no.to_frame(), sl.LinearBaseline().fit(yes_no)
+    interview = model.interview(answers=ANSWERS)
+    assert np.allclose(interview.predict(), ols(data[ASKED], data, GIVEN))
+    results = {name: model.regression(name, ASKED) for name in data.columns.drop(ASKED)}
+    assert interview.next_question() == max(results, key=lambda name: results[name].ssr)
+    assert np.clip(results["sim2"].predict([1, *GIVEN])[0], 0, 1) == pytest.approx(interview.predict()["sim2"])
+
+
+def test_linear_refuses_data_with_no_complete_rows(gappy):
+    with pytest.raises(ValueError, match="CompleteCaseBaseline"):
+        sl.LinearBaseline().fit(gappy)
+
+
+def test_complete_case(gappy):
+    model = sl.CompleteCaseBaseline().fit(gappy)
+    predicted = model.interview(answers=ANSWERS).predict()
+    sizes = set()
+    for target in gappy.columns.drop(ASKED):
+        subset = []
+        for name in (name for name in model.names_[model.order_] if name in ASKED):
+            subset += [name] * (len(gappy[[target, name, *subset]].dropna()) >= 50)
+        rows = gappy[[target, *subset]].dropna()
+        assert predicted[target] == pytest.approx(ols(rows[subset], rows[target], pd.Series(ANSWERS)[subset]))
+        assert model.regression(target, ASKED).nobs == len(rows)
+        sizes.add(len(subset))
+    assert min(sizes) < 3
+
+
+def test_complete_case_falls_back_to_the_mean_and_never_fits_twice(gappy, monkeypatch):
+    assert np.allclose(
+        sl.CompleteCaseBaseline(150).fit(gappy).interview(answers=ANSWERS).predict().drop(ASKED),
+        gappy.mean().drop(ASKED),
+    )
+    fits, real = [], regression.least_squares
+    monkeypatch.setattr(regression, "least_squares", lambda y, x: fits.append(y.tobytes() + x.tobytes()) or real(y, x))
+    sl.CompleteCaseBaseline().fit(gappy)
+    assert 0 < len(fits) == len(set(fits))
+
+
+def test_missing_indicator(gappy):
+    model = sl.MissingIndicatorBaseline().fit(gappy)
+    rows = gappy.dropna(subset="sim2")
+    others = rows.drop(columns="sim2")
+    new = pd.Series(ANSWERS).reindex(others.columns)
+    expected = ols(np.hstack([others.fillna(0), others.isna()]), rows["sim2"], np.hstack([new.fillna(0), new.isna()]))
+    assert model.interview(answers=ANSWERS).predict()["sim2"] == pytest.approx(expected)
+    assert len(model.regression("sim2").params) == 19
+
+
+def test_pca(yes_no):
+    reference = PCA(2).fit(yes_no.to_numpy())
+    v = np.linalg.lstsq(reference.components_.T[[0, 3, 5]], GIVEN - reference.mean_[[0, 3, 5]])[0]
+    predicted = sl.PCABaseline(2).fit(yes_no).interview(answers=ANSWERS).predict()
+    assert np.allclose(predicted.drop(ASKED), np.delete(reference.inverse_transform([v])[0].clip(0, 1), [0, 3, 5]))
+
+
+def test_imputation_beats_the_mean(yes_no, gappy):
+    truth, seen = (yes_no.to_frame() - gappy.mean()).to_numpy(), gappy.notna().to_numpy()
+    assert ((pca.impute(truth * seen, seen) - truth)[~seen] ** 2).mean() < 0.85 * (truth[~seen] ** 2).mean()
+
+
+def test_svm(mixed):
+    asked = ["sim1", "sim7"]
+    completed = sl.SVMBaseline().fit(mixed).predict(mixed[asked])
+    for target in ("sim2", "sim9"):
+        assert (completed[target] == LinearSVC(dual=False).fit(mixed[asked], mixed[target]).predict(mixed[asked])).all()
+
+
+def test_fixed_form_is_greedy_in_total_variance(yes_no):
+    data, model = yes_no.to_frame(), sl.FixedFormBaseline(ridge=0).fit(yes_no)
+    interview, asked = model.interview(), []
+    for _ in range(4):
+        left = {q: np.linalg.lstsq(data[[*asked, q]].assign(one=1), data)[1].sum() for q in data.columns.drop(asked)}
+        asked.append(interview.next_question())
+        assert asked[-1] == min(left, key=left.get)
+        interview.answer(asked[-1], 1)
+    assert np.allclose(interview.predict(), ols(data[asked], data, np.ones(4)), atol=1e-6)
+    assert list(data.columns[best_fixed_list(model.covariance_, np.ones(10, bool), 4)]) == asked

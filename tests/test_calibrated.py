@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special
+
+from survey_lib import DRAL, CalibratedDRAL, FixedFormBaseline, Study, gibbs, load_dataset
+from survey_lib.claims import curve, gap
+from survey_lib.validation import forecasts, reliability
+
+
+def survey(n=500, d=24, bias=0.0, style=0.0, apart=0.0, cuts=(0,)):
+    rng = np.random.default_rng(0)
+    s = rng.normal(size=(n, 2))
+    s[:, 0] = s[:, 0] * (0.3 if apart else 1) + apart * rng.choice([-1, 1], n)
+    t = rng.normal(size=(d, 2)) * [1, 0.6]
+    ratings = s @ t.T + bias * rng.normal(size=(n, 1)) + rng.normal(size=d) / 2 + rng.normal(size=(n, d))
+    return pd.DataFrame(np.digitize(ratings / (1 + style * rng.uniform(-1, 1, (n, 1))), cuts)), t
+
+
+def test_draws_are_bayesian_linear_regressions():
+    rng = np.random.default_rng(0)
+    x, y, shift, normal = rng.normal(size=(6, 3)), rng.normal(size=15), rng.normal(size=(4, 3)), rng.normal(size=(4, 3))
+    start, partner = np.array([0, 3, 9, 9, 15]), np.array([0, 2, 5, *range(6), *range(6)], dtype=np.uint32)
+    priors, which = np.array([np.eye(3), 3 * np.eye(3) + 1]), np.array([1, 1, 0, 1])
+    draws = gibbs.draw_rows(start, partner, y, x, priors, which, shift, normal)
+    for i in range(4):
+        own = slice(start[i], start[i + 1])
+        precision = priors[which[i]] + x[partner[own]].T @ x[partner[own]]
+        mean = np.linalg.solve(precision, shift[i] + x[partner[own]].T @ y[own])
+        assert np.allclose(np.linalg.cholesky(precision).T @ (draws[i] - mean), normal[i])
+
+
+def test_learns_traits_and_finds_no_bias_or_groups_that_are_not_there():
+    answers, t = survey()
+    model = CalibratedDRAL().fit(answers)
+    assert (model.n_traits_, model.n_groups_) == (2, 1) and model.bias_variance_ < 0.05
+    fitted = model.question_traits_[:, :2] @ model.question_traits_[:, :2].T
+    assert np.linalg.norm(fitted - t @ t.T) < 0.3 * np.linalg.norm(t @ t.T)
+
+
+def test_learns_bias_and_groups():
+    model = CalibratedDRAL().fit(survey(bias=0.7, apart=1.2)[0])
+    assert model.n_groups_ > 1 and 0.25 < model.bias_variance_ < 0.8
+
+
+def test_learns_cuts_and_style():
+    cuts = np.array([-2, -0.3, 0.3, 1.2])
+    plain, styled = (CalibratedDRAL(4, n_groups=1).fit(survey(style=style, cuts=cuts)[0]) for style in (0, 0.6))
+    assert plain.style_variance_ < 0.02 and styled.style_variance_ == pytest.approx(0.6**2 / 3, rel=0.3)
+    assert np.allclose(-np.diff(plain.bank_.offset.reshape(-1, 4)).mean(axis=0), np.diff(cuts), rtol=0.12)
+
+
+def test_reverse_keying_changes_nothing_but_the_direction(mixed):
+    plain, flipped = (CalibratedDRAL(4).fit(each) for each in (mixed, mixed.assign(sim2=6 - mixed["sim2"])))
+    answers = {"sim1": 5, "sim3": 1}
+    mirrored = 6 - flipped.interview(answers=answers).predict()["sim2"]
+    assert plain.interview(answers=answers).predict()["sim2"] == pytest.approx(mirrored, abs=0.15)
+
+
+def test_traits_keep_their_direction():
+    answers, _ = survey(800)
+    first, second = (CalibratedDRAL(4, random_state=i).fit(answers[i::2]).question_traits_ for i in (0, 1))
+    assert all(np.corrcoef(first[:, k], second[:, k])[0, 1] > 0.8 for k in (0, 1))
+
+
+def test_is_calibrated_and_beats_the_fixed_form_on_real_answers():
+    study = Study(load_dataset("epi"), trials=1, targets=300, jobs=1)
+    train, held_out = study.draw()
+    assert reliability(forecasts(CalibratedDRAL().fit(train), held_out, 10))[1] < 0.02
+    errors = study.run({"ours": CalibratedDRAL(), "fixed": FixedFormBaseline(), "paper": DRAL()}, up_to=20)
+    for rival in ("fixed", "paper"):
+        assert gap(curve(errors, "ours"), curve(errors, rival), range(5, 21)).estimate < -0.02
+
+
+def test_calibration_error_sees_overconfidence():
+    rng = np.random.default_rng(0)
+    z = rng.normal(size=50_000)
+    honest = pd.DataFrame({"predicted": special.ndtr(z), "observed": z + rng.normal(size=len(z)) > 0})
+    assert reliability(honest)[1] < 0.01 < 0.05 < reliability(honest.assign(predicted=special.ndtr(2 * z)))[1]
