@@ -141,6 +141,8 @@ def shorten(out: str, data: str, declare: str, questions: int, required: list[st
     names = sources.load(data, declare).names
     for name in {*required, *excluded} - set(names):
         raise ValueError(f"{name!r} is not one of the questions read from {Path(data).name}")
+    for name in set(required) & set(excluded):
+        raise ValueError(f"{name!r} cannot be both required and never asked")
     if questions and not len(required) <= questions <= len(names) - len(set(excluded)):
         raise ValueError(f"--questions must be from {max(1, len(required))} to {len(names) - len(set(excluded))}")
     parameters = {"data": data, "declare": declare, "questions": questions, "required": required, "excluded": excluded}

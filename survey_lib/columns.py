@@ -22,6 +22,7 @@ _BOOKKEEPING = re.compile(
     r"|(user|start) ?language|last ?page|seed|token|ref ?url|group ?time ?\d+|total time|wave|weights?|version|batch"
     r"|external( data)? reference|custom data.*|q recaptcha score|.* (first click|last click|page submit|click count)"
     r"|column \d+|unnamed \d+|row|total|(total )?score|condition|group|respondent|participant|subject"
+    r"|remarks?|comments?|notes?"
 )
 _PERSONAL = re.compile(
     rf"{_WHOSE}(((first|last|full|sur|user) ?)?name|(e ?mail|ip ?(addr)?|(tele)?phone)( address| number)?)"

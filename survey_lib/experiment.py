@@ -1,6 +1,6 @@
 """The paper's experiment: draw a training sample, thin it, interview held-out respondents, record the error."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
+from .interview import Interview
 from .model import SurveyModel
 from .responses import Question, Responses
 
@@ -20,24 +21,28 @@ def interview_errors(
 ) -> np.ndarray:
     """Interview one respondent. Row k holds each question's prediction minus their answer, after k questions.
 
-    It is NaN for questions already asked, and for those they never answered, which are not put to them.
+    It is NaN for questions already asked, and for those they never answered. Such a question, if it comes up, is
+    declined and uses up a turn: choosing only among their answers would leave easy ones to score, and flatter us.
     """
-    questions = model.questions_
+    questions, interview = model.questions_, model.interview(rule, **options)
     truth = np.array([(*q.codes, np.nan)[level] for q, level in zip(questions, levels.tolist(), strict=True)], float)
-    unanswered = {questions[j].name for j in np.flatnonzero(levels < 0)}
-    required = [name for name in options.pop("required", ()) if name not in unanswered]
-    interview = model.interview(
-        rule, required=required, excluded=[*unanswered, *options.pop("excluded", ())], **options
-    )
     errors = np.full((length + 1, len(truth)), np.nan)
     for k in range(length + 1):
         np.subtract(interview.belief.expected, truth, out=errors[k])
         if k == length or (question := interview.next_question()) is None:
             break
-        j = model.positions_[question]
-        interview.answer(question, questions[j].codes[levels[j]])
-        truth[j] = np.nan
+        truth[reply(interview, question, levels)] = np.nan
     return errors
+
+
+def reply(interview: Interview, question: Hashable, levels: np.ndarray) -> int:
+    """Answer as the respondent with these levels did, or decline. Returns the question's column."""
+    j = interview.position(question)
+    if levels[j] < 0:
+        interview.skip(question)
+    else:
+        interview.answer(question, interview.model.questions_[j].codes[levels[j]])
+    return j
 
 
 def score(errors: np.ndarray, questions: Sequence[Question]) -> np.ndarray:

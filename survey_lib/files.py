@@ -89,13 +89,15 @@ def _read_labelled(path: Path, read: Any) -> Table:
 def _sheet_as_csv(path: Path, sheet: str | None) -> str:
     with pd.ExcelFile(path) as book:
         if sheet is None:
-            heads = book.parse(None, header=None, nrows=HEAD)
+            heads = pd.read_excel(book, None, header=None, nrows=HEAD)
             tables = [name for name, head in heads.items() if (head.count(axis=1) > 2).sum() > 2] or list(heads)[:1]
             if len(tables) > 1:
                 raise ValueError(f"several sheets hold tables ({', '.join(map(str, tables))}); declare which sheet")
             sheet = tables[0]
             _check_size(0, heads[sheet].shape[1])
-        return book.parse(sheet, header=None, dtype=object, keep_default_na=False).to_csv(header=False, index=False)
+        return pd.read_excel(book, sheet, header=None, dtype=object, keep_default_na=False).to_csv(
+            header=False, index=False
+        )
 
 
 def _read_text(text: str) -> Table:
@@ -180,7 +182,8 @@ def _is_wording(row: list[str], below: list[list[str]], named: int) -> bool:
 def _respondents(frame: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     """Without empty rows, repeats of the header, and totals or notes under the table."""
     repeats = sum((frame[j] == name).to_numpy(dtype=int) for j, name in enumerate(header))
-    frame = frame[frame.notna().any(axis=1) & (repeats <= len(header) / 2)]
+    blank = {j: [cell for cell in frame[j].cat.categories if not cell.strip(" -._\xa0")] for j in frame}
+    frame = frame[(frame.notna() & ~frame.isin(blank)).any(axis=1) & (repeats <= len(header) / 2)]
     while len(frame):
         cells = frame.iloc[-1].dropna()
         note = len(cells) == 1 and not is_answer(cells.iloc[0]) and (frame[cells.index[0]] == cells.iloc[0]).sum() == 1

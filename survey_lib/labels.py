@@ -15,6 +15,7 @@ _NO_ANSWER = re.compile(
     r"|(i am |i'm )?(not sure|unsure)\b.*|(i )?(can't|cannot) (say|choose|remember)|refus(ed?|al)\b.*"
     r"|(i )?(would |'d )?(prefer|rather) not\b.*|(not |in)applicable\b.*|(does not|doesn't) apply|unknown|undetermined"
     r"|.*\(n/a\)|n/a\b.*|no (answer|opinion) ?/.*|declined?( to .*)?"
+    r"|#(div/0!|value!|ref!|num!|name\?)"  # a spreadsheet's errors
 )
 _NEUTRAL = re.compile(r"neutral\b.*|neither\b.*|undecided|uncertain|indifferent|maybe|(about )?the same")
 
@@ -48,6 +49,8 @@ _LADDERS = [
     "none|none at all|not at all, very little, a little|a little bit|slightly, some|somewhat,"
     " a moderate amount|moderately, quite a bit, a lot|very|very much, a great deal|extremely",
     "very low, *low, *medium|moderate, *high, very high",
+    "*definitely not|definitely no, *probably not|probably no, might or might not|maybe|possibly,"
+    " *probably yes|probably, *definitely yes|definitely",
     "none, *mild, *moderate, *severe, very severe",
 ]
 _DEGREES = (  # of any adjective, as in "very concerned"

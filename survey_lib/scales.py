@@ -83,21 +83,32 @@ def infer_scales(columns: list[Column], any_codes: bool) -> None:
 
 def _infer_worded(columns: list[tuple[Column, set[str]]]) -> None:
     own = [natural_scale(seen) for _, seen in columns]
-    shared = Counter(scale for scale in own if scale)
+    shared: Counter = Counter()  # each scale, and how many columns show the whole of it
+    for (_, seen), scale in zip(columns, own, strict=True):
+        if scale:
+            shared[scale] += len(scale) == len(seen)
     for (column, seen), scale in zip(columns, own, strict=True):
         # Borrow a longer scale from other columns, unless this one's is whole and well established.
         others = [other for other in shared if other != scale and seen <= set(other)]
         if others:
             other = max(others, key=lambda other: (shared[other], len(other)))
-            whole = scale is not None and len(scale) == len(seen)
-            if scale is None or (not whole and shared[other] >= shared[scale]) or _outnumbered(scale, other, shared):
+            partial = scale is None or (len(scale) > len(seen) and shared[other] >= shared[scale])
+            if partial or _outnumbered(scale or (), other, shared):
                 scale = other
         if scale:
             column.codes, column.labels = tuple(range(len(scale))), tuple(label.capitalize() for label in scale)
-        elif odd := next((text for text in sorted(seen) if len(seen) > 2 and natural_scale(seen - {text})), None):
+        elif odd := _odd_one_out(seen):
             column.problem = f"respondent {column.row_of(odd)}'s answer is not on the others' scale; declare it"
         else:
             column.problem = "free text, or categories with no known order; if they have one, declare the scale"
+
+
+def _odd_one_out(seen: set[str]) -> str | None:
+    """The one answer, a typo perhaps, without which the rest would make a scale."""
+    for text in sorted(seen) if 2 < len(seen) <= MAX_LEVELS + 1 else ():
+        if natural_scale(seen - {text}) or None not in map(as_number, seen - {text}):
+            return text
+    return None
 
 
 def _outnumbered(own: tuple, other: tuple, shared: Counter) -> bool:
@@ -143,7 +154,10 @@ def _strays(codes: list[float], runs: set[tuple[float, float]]) -> list[float]:
     for i in range(1, len(kept)):
         gap, code = kept[i] - kept[i - 1], kept[i]
         apart = gap > 4 or (gap > 2 and code >= 7) or (gap > 1 and code in (8, 9))
-        vouched = any(low <= kept[0] and code <= high for low, high in runs) or (code <= 10 and 10 in kept)
+        whole = gap > 2 and kept[0] <= 1 and (kept[0], kept[i - 1]) in runs  # other columns end where this gap starts
+        vouched = not whole and any(
+            low <= kept[0] and code <= high for low, high in runs | {(kept[0], 10 * (10 in kept))}
+        )
         if apart and not vouched and kept[i - 1] <= 10 and len(kept) - i <= 4:
             kept = kept[:i]
             break
@@ -204,6 +218,8 @@ def _widen(column: Column, counts: dict, shared: Counter) -> None:
         column.codes = (0, 1) if own[0] in (0, 1) else (own[0] - 1, own[0])
     if column.codes != own:
         column.notes.append("the scale includes levels that nobody chose")
+    if len(own) > 4 and own[-1] in counts and not counts.keys() & set(own[-3:-1]):
+        column.notes.append(f"{own[-1]:g} stands apart, but is read as a level; if it means no answer, declare it")
     for shorter, end in ((own[1:], own[0]), (own[:-1], own[-1])):
         if len(shorter) > 1 and shared[shorter] > 2 * shared[own]:
             column.notes.append(f"few columns reach {end:g}, read here as a level; if it means no answer, declare it")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from .bayesian import BayesianModel
 from .calibrated import CalibratedDRAL
-from .experiment import METRICS, interview_errors, score
+from .experiment import METRICS, interview_errors, reply, score
 from .fixed_form import FixedFormBaseline
 from .form import Form
 from .responses import Responses
@@ -55,9 +55,8 @@ class Validation:
 
     def recovered(self) -> pd.Series:
         """At each length, the share of the answers' variance that is known or predicted."""
-        whole = self.errors[self.errors["method"] == "CalibratedDRAL"].groupby("k")["whole"].agg(["mean", "count"])
-        enough = whole["count"] >= whole["count"].iloc[0] / 4  # few incomplete rows reach the longest lengths
-        return 1 - whole["mean"][enough] / max(whole["mean"].iloc[0], 1e-12)
+        whole = self.errors[self.errors["method"] == "CalibratedDRAL"].groupby("k")["whole"].mean()
+        return (1 - whole / max(whole[0], 1e-12)).dropna()
 
     def recommended(self) -> int:
         """The length beyond which a question recovers less than its own share, 1/d, of the variance."""
@@ -94,13 +93,11 @@ def forecasts(model: BayesianModel, held_out: Responses, k: int) -> pd.DataFrame
     """After k questions: the probability given to each level of each unasked question, and whether it was chosen."""
     predicted, chosen = [], []
     for levels in held_out.levels:
-        unanswered = [model.names_[j] for j in np.flatnonzero(levels < 0)]
-        interview = model.interview(max_questions=k, excluded=unanswered)
+        interview = model.interview(max_questions=k)
         while (question := interview.next_question()) is not None:
-            j = interview.position(question)
-            interview.answer(question, model.questions_[j].codes[levels[j]])
+            reply(interview, question, levels)
         level = np.arange(interview.belief.probabilities.shape[1])
-        real = interview.available[:, None] & (level < np.diff(model.bank_.first)[:, None] + 1)
+        real = (interview.available & (levels >= 0))[:, None] & (level < np.diff(model.bank_.first)[:, None] + 1)
         predicted.append(interview.belief.probabilities[real])
         chosen.append((level == levels[:, None])[real])
     return pd.DataFrame({"predicted": np.concatenate(predicted), "observed": np.concatenate(chosen)})

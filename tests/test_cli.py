@@ -1,0 +1,94 @@
+import socket
+
+import nbformat
+import pytest
+
+from survey_lib import chain, load_model
+from survey_lib.cli import main
+
+
+def one_line(capsys, *arguments):
+    try:
+        status = main(list(map(str, arguments)))
+    except SystemExit as stop:
+        status = stop.code
+    lines = capsys.readouterr().err.splitlines()
+    assert status != 0 and len(lines) == 1
+    return lines[0]
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("reproduce --trial 5", "--trial"),
+        ("reproduce --trials 0", "trials"),
+        ("reproduce --data epy", "'epy'"),
+        ("reproduce --data few.csv", "too few respondents"),
+        ("reproduce --only nothing", "'nothing'"),
+        ("shorten missing.csv", "missing.csv"),
+        ("shorten bfi --questions 26", "1 to 25"),
+        ("shorten bfi --require Z9", "'Z9'"),
+        ("shorten bfi --require A1 --never-ask A1", "'A1'"),
+    ],
+)
+def test_mistakes_get_one_clear_line(arguments, cause, capsys, yes_no, tmp_path):
+    yes_no.to_frame()[:9].to_csv("few.csv", index=False)
+    assert cause in one_line(capsys, *arguments.split())
+    assert [file.name for file in tmp_path.iterdir()] == ["few.csv"]
+
+
+def test_an_unreachable_scheduler(capsys):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        assert "cannot reach" in one_line(capsys, "reproduce", "--scheduler", f"127.0.0.1:{closed.getsockname()[1]}")
+
+
+def test_a_misspelled_notebook_parameter():
+    with pytest.raises(ValueError, match="'trails'"):
+        chain.run([chain.find("5")], {"trails": 2}, "out", [], "", lesson=True)
+
+
+def test_a_failing_notebook_is_named_with_its_cell(tmp_path, monkeypatch, capsys):
+    notebook = nbformat.read(chain.find("index"), as_version=4)
+    notebook.cells = [nbformat.v4.new_code_cell(source) for source in ("x = 0", "1 / x")]
+    nbformat.write(notebook, broken := tmp_path / "05_broken.ipynb")
+    paths = [broken, *chain.notebooks()]
+    monkeypatch.setattr(chain, "notebooks", lambda: paths)
+    assert "05_broken.ipynb failed in cell [2]: ZeroDivisionError" in one_line(capsys, "reproduce", "--only", "broken")
+
+
+def test_reproduce_one_notebook(tmp_path):
+    assert main(["reproduce", "--only", "5", "--data", "bfi", "--trials", "1", "--targets", "2", "--jobs", "1"]) == 0
+    assert {file.name for file in tmp_path.glob("results/figures/*")} == {
+        f"figure_03.{x}" for x in ("png", "pdf", "csv")
+    }
+    assert "six-point" in (tmp_path / "results/report.html").read_text(encoding="utf-8")
+
+
+def test_shorten_keeps_text_as_text_and_people_out(mixed, tmp_path, capsys):
+    names = ["<img src=x onerror=alert(1)>", r"$\frac{$ and $x$", '=HYPERLINK("x")']
+    table = mixed[:60].set_axis([*names, *mixed.columns[3:]], axis=1)
+    table = table.assign(
+        Name="Secretname", contact=[f"p{i}@example.org" for i in range(60)], home=["Secretville", "Elsewhere"] * 30
+    )
+    table.to_csv("wave.csv", sep=";", index=False)
+    (out := tmp_path / "shortened").mkdir()
+    (out / "notes.txt").write_text("mine")
+    assert main(["shorten", "wave.csv", "--questions", "4", "--require", names[2]]) == 0
+
+    written = {file.name: file.read_text(encoding="utf-8") for file in out.rglob("*.*") if file.is_file()}
+    assert not any(
+        secret in text for text in written.values() for secret in ("Secretname", "Secretville", "example.org")
+    )
+    page = written["report.html"]
+    assert "<img src=x" not in page and "&lt;img src=x" in page and names[1] in page and str(tmp_path) not in page
+    assert list(load_model(out / "model.json").names_) == list(table.columns[:10]) and written["notes.txt"] == "mine"
+    assert "The form asks 4 questions" in page
+
+    (out / "form.html").write_text("edited")
+    assert "form.html" in one_line(capsys, "shorten", "wave.csv") and (out / "form.html").read_text() == "edited"

@@ -1,0 +1,42 @@
+import hashlib
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pandas as pd
+import pytest
+import rdata
+
+from survey_lib import datasets, load_dataset, topics
+
+
+def test_offline_data_sets():
+    epi, bfi = load_dataset("epi"), load_dataset("bfi")
+    assert epi.levels.shape == (3570, 57) and len(epi.complete()) == 2897 and epi.names == list(topics.EPI)
+    assert epi.to_frame()["V20"].mean() > 0.5 > epi.to_frame()["V57"].mean()  # 1 is yes
+    assert bfi.levels.shape == (2800, 25) and bfi.to_frame().stack().agg(["min", "max"]).tolist() == [1, 6]
+    assert load_dataset("simulated").levels.shape == (1500, 56)
+    with pytest.raises(ValueError, match="'epy'.*epi"):
+        load_dataset("epy")
+
+
+def test_download_is_checked_and_cached(tmp_path, monkeypatch):
+    (served := tmp_path / "served").mkdir()
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    monkeypatch.setenv("SURVEY_LIB_DATA", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(datasets, "CES_URL", f"http://127.0.0.1:{server.server_port}/")
+    advice = "fetch http://127.0.0.1.*cc18_samp.rda and save it as .*cache"
+    with pytest.raises(ValueError, match=advice):
+        load_dataset("ces2018")
+
+    file = served / datasets.CES_FILE
+    rdata.write_rda(file, {"cc18_samp": pd.DataFrame({name: [1.0, 2.0] for name in ["case_id", *topics.CES]})})
+    with pytest.raises(ValueError, match=advice):  # not the published file
+        load_dataset("ces2018")
+    monkeypatch.setattr(datasets, "CES_SHA256", hashlib.sha256(file.read_bytes()).hexdigest())
+    assert load_dataset("ces2018").to_numpy().tolist() == [[1] * 56, [0] * 56]
+    server.shutdown()
+    server.server_close()
+    assert len(load_dataset("ces2018")) == 2

@@ -1,0 +1,138 @@
+"""The notebooks as a course. nbval checks their outputs; these check everything else about them."""
+
+import os
+import re
+import secrets
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+import nbformat
+import numpy as np
+import pytest
+from refresh import ROOT, claims_table
+
+from survey_lib import chain, exercises, report
+
+NOTEBOOKS = {path.stem: nbformat.read(path, as_version=4) for path in chain.notebooks()}
+
+
+def tagged(notebook, tag):
+    return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", [])]
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_shape(name):
+    notebook = NOTEBOOKS[name]
+    code, prose = ([cell for cell in notebook.cells if cell.cell_type == kind] for kind in ("code", "markdown"))
+    assert re.match(r"# .*\n\n\*\*.*\?\*\*", prose[0].source) and "## What we learned" in prose[-1].source
+    assert len(tagged(notebook, "parameters")) == 1 and median(len(cell.source.splitlines()) for cell in code) <= 8
+    assert all(cell.execution_count for cell in code)  # nbval skips a cell that never ran
+    assert all(
+        output.metadata["image/png"]["alt"]
+        for c in code
+        for output in c.outputs
+        if "image/png" in output.get("data", {})
+    )
+    assert len(tagged(notebook, "solution")) == len(tagged(notebook, "check"))
+    assert all("✓" in cell.outputs[-1].text for cell in tagged(notebook, "check"))
+    for target in re.findall(r"\]\((\w+)\.ipynb\)", "".join(cell.source for cell in prose)):
+        assert target in NOTEBOOKS
+
+
+def test_the_report_renders_formulas_and_needs_no_network():
+    page = report.render(NOTEBOOKS, "title", lesson=True)
+    prose = re.sub(r"<pre.*?</pre>", "", page, flags=re.S)
+    assert prose.count("<math") > 100 and not re.search(r"\\[a-z]|\$", prose)
+    assert "<script" not in page and 'src="http' not in page and ".ipynb" not in page
+
+
+def test_the_readme_shows_the_committed_verdicts():
+    assert claims_table() in (ROOT / "README.md").read_text(encoding="utf-8")
+
+
+def test_student_copies_hide_solutions_and_keep_edits(tmp_path):
+    exercises.write_exercises(tmp_path)
+    solutions = [(name, cell.source) for name, notebook in NOTEBOOKS.items() for cell in tagged(notebook, "solution")]
+    assert len(solutions) >= 15
+    for name, solution in solutions:
+        copy = nbformat.read(tmp_path / f"{name}.ipynb", as_version=4)
+        assert not any(solution in cell.source or cell.get("outputs") for cell in copy.cells)
+    (edited := tmp_path / "03_model.ipynb").write_text("my work")
+    assert exercises.write_exercises(tmp_path)[1] == [edited.name] and edited.read_text() == "my work"
+
+
+def test_blank_exercises_fail_their_checks_on_an_awkward_survey(tmp_path, monkeypatch, capsys, mixed):
+    """Runs every student copy to its end, on a small file with mixed scales and hardly any complete rows."""
+    mixed.mask(np.random.default_rng(0).random(mixed.shape) < 0.3)[:70].to_csv(tmp_path / "a.csv")
+    monkeypatch.chdir(tmp_path)
+    for path in chain.notebooks():
+        if checks := tagged(NOTEBOOKS[path.stem], "check"):
+            names = {}
+            for cell in exercises.student_copy(path).cells:
+                if cell.cell_type == "code":
+                    exec(cell.source, names)
+                if "parameters" in cell.metadata.get("tags", []):
+                    names |= {"data": "a.csv", "trials": 2, "targets": 3, "jobs": 1}
+            printed = capsys.readouterr().out
+            assert printed.count("✗ Exercise") == len(checks) and "✓" not in printed, path.name
+    drawn = {int(file.stem[-2:]) for file in tmp_path.glob("results/figures/figure_[01]?.png")}
+    assert drawn == {1, 2, 4, 5, 8, 9, 10}
+
+
+def test_nbval_fails_when_a_stored_number_changes(tmp_path):
+    text = chain.find("index").read_text(encoding="utf-8")
+    changed = re.sub(r"Guessed (\d+)", lambda match: f"Guessed {int(match[1]) + 1}", text)
+    (tmp_path / "changed.ipynb").write_text(changed, encoding="utf-8")
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-q", "changed.ipynb"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and "1 failed" in done.stdout and "Guessed" in done.stdout
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """JupyterLab on loopback, serving the student copies."""
+    exercises.write_exercises(tmp_path)
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port, token = probe.getsockname()[1], secrets.token_hex()
+    command = [
+        Path(sys.executable).with_name("jupyter-lab"), "--no-browser", "--ip=127.0.0.1", f"--port={port}", "--allow-root",
+        f"--IdentityProvider.token={token}", "--LabApp.expose_app_in_browser=True", "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly",
+    ]  # fmt: skip
+    private = {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR")}
+    with subprocess.Popen(command, cwd=tmp_path, env=os.environ | private, stderr=subprocess.DEVNULL) as server:
+        for _ in range(600):
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}/lab/tree/11_take_the_survey.ipynb?token={token}"
+        server.terminate()
+
+
+def test_the_widget_answers_skips_and_undoes_in_jupyterlab(browser, lab):
+    from playwright.sync_api import expect
+
+    page = browser.new_page(viewport={"width": 1300, "height": 2000})
+    page.set_default_timeout(180_000)
+    expect.set_options(timeout=60_000)
+    page.goto(lab)
+    page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'")
+    page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells')")
+    page.locator(".jp-RenderedMarkdown h1").scroll_into_view_if_needed()
+    question, picture = page.locator(".widget-html h3"), page.locator("img.widget-image")
+    first, before = question.inner_text(), picture.get_attribute("src")
+
+    page.get_by_role("button", name="Yes", exact=True).click()
+    expect(page.get_by_text("1 answered, 0 skipped")).to_be_visible()
+    expect(picture).not_to_have_attribute("src", before)
+    assert question.inner_text() != first
+    for button, status in [("Skip", "1 answered, 1"), ("Undo", "1 answered, 0"), ("Undo", "0 answered, 0")]:
+        page.get_by_role("button", name=button, exact=True).click()
+        expect(page.get_by_text(status)).to_be_visible()
+    expect(question).to_have_text(first)

@@ -1,0 +1,243 @@
+"""Files as people save them. Every sample here is made up for the test."""
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+
+from survey_lib import DRAL, files, read_responses, sources
+
+AGREE = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+CLEAN = "id,Café,q2,q3\n101,Agree,Yes,1\n102,Strongly disagree,No,5\n103,Neutral,,3\n104,Disagree,Yes,2\n105,Strongly agree,No,4\n"
+EXPECTED = pd.DataFrame({"Café": [3, 0, 2, 1, 4], "q2": [1, 0, np.nan, 1, 0], "q3": [1, 5, 3, 2, 4]}, dtype=float)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="survey.csv", **options):
+        if isinstance(content, dict):
+            content = pd.DataFrame({"id": range(100, 100 + len(next(iter(content.values())))), **content}).to_csv(
+                index=False
+            )
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_responses(tmp_path / name, **options)
+
+    return read
+
+
+def notes(responses):
+    return responses.columns.set_index("column")["note"]
+
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "utf-16 tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "byte order mark": CLEAN.encode("utf-8-sig"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "letter case": CLEAN.replace("Strongly disagree", "STRONGLY  DISAGREE ").replace("Yes", "yes", 1),
+    "title": "Wave 1, spring\nExported:,2024-01-01\n\n" + CLEAN,
+    "padded title": "Wave 1,,,\n,,,\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n,,,\n\n"),
+    "empty column": CLEAN.replace("\n", ",\n"),
+    "spaces": CLEAN.replace(",", ", "),
+    "decimals": CLEAN.replace(",1\n", ",1.0\n"),
+    "ruled header": CLEAN.replace("q3\n", "q3\n--,--,,-\n"),
+    "footer": CLEAN + "Total,,,15\nSource: our panel\n",
+    "repeated header": CLEAN.replace("103", "id,Café,q2,q3\n103"),
+    "don't know": CLEAN.replace(",,", ",Don’t know,"),
+}
+
+
+@pytest.mark.parametrize("how", SAVED_AS)
+def test_same_result_however_it_was_saved(read, how):
+    pd.testing.assert_frame_equal(read(SAVED_AS[how]).to_frame(), EXPECTED)
+
+
+def test_excel(tmp_path):
+    table = pd.DataFrame([line.split(",") for line in CLEAN.splitlines()])
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame([["Notes"]]).to_excel(book, sheet_name="cover", header=False, index=False)
+        table.to_excel(book, sheet_name="wave 1", header=False, index=False, startrow=2)
+    pd.testing.assert_frame_equal(read_responses(tmp_path / "a.xlsx").to_frame(), EXPECTED)
+    with pd.ExcelWriter(tmp_path / "a.xlsx", mode="a") as book:
+        table.to_excel(book, sheet_name="wave 2", header=False, index=False)
+    with pytest.raises(ValueError, match="wave 1, wave 2"):
+        read_responses(tmp_path / "a.xlsx")
+    pd.testing.assert_frame_equal(read_responses(tmp_path / "a.xlsx", sheet="wave 2").to_frame(), EXPECTED)
+
+
+@pytest.mark.parametrize("suffix", ["sav", "dta"])
+def test_labelled_files(tmp_path, suffix):
+    frame = pd.DataFrame(
+        {"q": [1, 2, 4, 9, 997], "colour": [1, 2, 3, 1, 2], "jumbled": [1, 2, 3, 1, 2], "ends": [1, 2, 3, 4, 8]}
+    )
+    labels = {
+        "q": {**dict(enumerate(AGREE, start=1)), 9: "Refused", 997: "Not applicable"},
+        "colour": {1: "Red", 2: "Green", 3: "Blue"},
+        "jumbled": {1: "Agree", 2: "Disagree", 3: "Neutral"},
+        "ends": {1: "Left", 7: "Right", 8: "Interview broke off" if suffix == "sav" else "Don't know"},
+    }
+    extra = {"missing_ranges": {"ends": [8]}} if suffix == "sav" else {}
+    path = tmp_path / f"a.{suffix}"
+    getattr(pyreadstat, f"write_{suffix}")(
+        frame, path, variable_value_labels=labels, column_labels={"q": "Tea?"}, **extra
+    )
+    responses = read_responses(path)
+    assert np.array_equal(responses.to_numpy().T, [[1, 2, 4, np.nan, np.nan], [1, 2, 3, 4, np.nan]], equal_nan=True)
+    assert responses.questions[0].labels == tuple(AGREE) and responses.questions[0].wording == "Tea?"
+    assert "no known order" in notes(responses)["colour"] and "not in the order" in notes(responses)["jumbled"]
+    declared = read_responses(path, scales={"jumbled": ["Disagree", "Neutral", "Agree"]})
+    assert declared.to_frame()["jumbled"].tolist() == [2, 0, 1, 2, 0]
+
+
+EXPORTS = {
+    "Qualtrics": "StartDate,Status,Progress,Finished,RecipientEmail,LocationLatitude,Q1,Q2\n"
+    'Start Date,Response Type,Progress,Finished,Recipient Email,Location Latitude,"I like\ntea",I like jam\n'
+    + ",".join(['"{""ImportId"":""x""}"'] * 8)
+    + "\n2024-01-01,0,100,1,a@example.org,1,Agree,No\n2024-01-02,1,50,0,b@example.org,2,Disagree,Yes\n",
+    "SurveyMonkey": "Respondent ID,Collector ID,First Name,Rate these,,Why?\n,,,Tea,Jam,Open-Ended Response\n"
+    "1,7,Secret,Agree,No,Because\n2,7,Hidden,Disagree,Yes,\n",
+    "Google Forms": "Timestamp,Email Address,Rate [Tea],Rate [Jam]\n"
+    "1/2/2024 10:00,a@example.org,Agree,No\n1/2/2024 11:00,b@example.org,Disagree,Yes\n",
+    "LimeSurvey": "id;submitdate;lastpage;startlanguage;seed;G1[SQ001];G1[SQ002];G2\n"
+    "1;2024-01-01;1;en;5;Agree;N;A1\n2;2024-01-02;2;en;6;Disagree;Y;A2\n",
+}
+
+
+@pytest.mark.parametrize("tool", EXPORTS)
+def test_exports(read, tool):
+    responses = read(EXPORTS[tool])
+    assert responses.to_numpy().tolist() == [[1, 0], [0, 1]]
+    assert (notes(responses)[~responses.columns["used"].to_numpy()] != "").all()
+    assert not any(secret in f"{responses.questions} {responses.notes}" for secret in ("example.org", "Secret"))
+
+
+def test_tick_boxes(read):
+    responses = read("Respondent ID,Which?,,Ok?\n,Tea,Jam,Response\n1,Tea,,Yes\n2,,,No\n3,Tea,Jam,No\n")
+    assert np.array_equal(responses.to_numpy()[:, :2], [[1, 0], [np.nan, np.nan], [1, 1]], equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [
+        "Oppose, Support",
+        "False, True",
+        "Never, Rarely, Sometimes, Often, Always",
+        "Never, Sometimes, Always",
+        "Strongly disagree, Disagree, Somewhat disagree, Neither agree nor disagree, Somewhat agree, Agree, Strongly agree",
+        "Disagree strongly, Disagree a little, Agree a little, Agree strongly",
+        "Very dissatisfied, Dissatisfied, Neutral, Satisfied, Very satisfied",
+        "Not at all important, Slightly important, Moderately important, Very important, Extremely important",
+        "Poor, Fair, Good, Very good, Excellent",
+        "None, Mild, Moderate, Severe",
+        "Definitely not, Probably not, Might or might not, Probably yes, Definitely yes",
+        "Never, Monthly, Weekly, Daily",
+    ],
+)
+def test_natural_order(read, scale):
+    labels = scale.split(", ")
+    assert read({"q": [label.upper() for label in sorted(labels)]}).questions[0].labels == tuple(labels)
+
+
+def test_numbered_labels_keep_their_numbers(read):
+    responses = read({"q": ["1 - Cold", "2", "5 - Hot", "9 - Don't know", "4"]})
+    assert np.array_equal(responses.to_numpy()[:, 0], [1, 2, 5, np.nan, 4], equal_nan=True)
+
+
+def test_unchosen_levels_keep_their_places(read):
+    responses = read({
+        "whole": AGREE, "no middle": [*AGREE[:2], *AGREE[3:], ""], "top": ["Agree"] * 4 + [AGREE[4]], "alike": ["Agree"] * 5,
+        "codes": [1, 2, 3, 4, 5], "high": [3, 4, 5, 5, 4], "one": [2] * 5, "binary": [1, 2, 1, 2, 1], "empty": [""] * 5,
+    })  # fmt: skip
+    assert [q.options for q in responses.questions] == [tuple(AGREE)] * 4 + [tuple("12345")] * 3 + [("1", "2")]
+    assert notes(responses)["empty"] == "no answers"
+
+
+@pytest.mark.parametrize("stray", [9, 8, 99, 98, 997, 55, -1, -9, -99])
+def test_stray_codes_are_not_levels(read, stray):
+    with pytest.warns(UserWarning, match=f"'q'.*{stray}"):
+        responses = read({"q": [1, 2, 3, 4, 5, stray]})
+    assert responses.questions[0].codes == (1, 2, 3, 4, 5) and responses.levels[-1, 0] == -1
+    assert str(stray) in notes(responses)["q"]
+
+
+def test_a_stray_beside_a_longer_scale(read):
+    table = {"long": [*range(11)], "short": [1, 2, 3, 4, 5] * 2 + [1], "q": [1, 2, 3, 4, 5] * 2 + [9]}
+    with pytest.warns(UserWarning, match="'q': 9"):
+        assert read(table).questions[2].codes == (1, 2, 3, 4, 5)
+    with pytest.warns(UserWarning, match="10 stands apart"):
+        read({"q": [1, 2, 3, 4, 5, 10]})
+
+
+@pytest.mark.parametrize("codes", [range(11), range(1, 10), range(-3, 4), (-1, 1), range(0, 101, 25)])
+def test_real_scales_are_not_strays(read, codes):
+    assert read({"q": [*codes, *codes]}).questions[0].codes == tuple(codes)
+
+
+def test_an_order_is_never_guessed_and_everything_can_be_declared(read):
+    table = {"size": ["Big", "Small", "Huge", "?"], "q1": [1, 2, 0, 3], "q2": [1, 2, 3, 3], "region": [1, 2, 3, 1]}
+    assert read(table).names == ["q1", "q2"] and "declare" in notes(read(table))["size"]
+    responses = read(
+        table, scales={"SIZE": ["Small", "Big", "Huge"], "q*": [1, 2, 3, 4]}, missing={"q1": [0]}, exclude=["q2"]
+    )
+    assert np.array_equal(responses.to_numpy().T, [[1, 0, 2, np.nan], [1, 2, np.nan, 3]], equal_nan=True)
+    assert read(table, columns=["region"]).names == ["region"]
+    assert read(table, scales={"size": {"Small": 1, "Big": 5, "Huge": 9}}).to_frame()["size"][:3].tolist() == [5, 1, 9]
+    with pytest.raises(ValueError, match="respondent 3.*'huge'.*'size'"):
+        read(table, scales={"size": ["Small", "Big"]})
+    with pytest.raises(ValueError, match="no column 'sise'"):
+        read(table, columns=["sise"])
+
+
+def test_a_typo_points_to_its_row(read):
+    with pytest.warns(UserWarning, match="respondent 6"):
+        assert read({"q": [*AGREE, "Agre"], "other": [1, 2] * 3}).names == ["other"]
+
+
+def test_a_partial_file_is_completed_by_label(read):
+    model = DRAL(2).fit(read({"a": AGREE * 4, "b": AGREE[::-1] * 4}))
+    assert model.predict(read({"a": ["Agree", "Disagree"]}))["a"].tolist() == [3, 1]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no columns"),
+        ("a,b,c\n", "no respondents"),
+        ("1,2,2,1\n2,1,1,2\n", "header"),
+        ("a,b,c\n1,2,1\n2,1,2\n1,2,2,1\n", "more cells"),
+        ("a,b,c\nx,y,z\nu,v,w\n", "no column reads"),
+        (b"\x00\x01\x02\xff" * 9, "survey.csv"),
+        (",".join(f"q{j}" for j in range(5001)) + "\n", "limit is 5,000"),
+        ("a,b\n" + "1,2\n" * 1_000_100, "limit is 1,000,000"),
+    ],
+    ids=range(8),
+)
+def test_refusals_name_the_cause(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.sav", "a.dta"])
+def test_damaged_files(read, name):
+    with pytest.raises(ValueError, match=name):
+        read(b"PK\x03\x04 not really", name)
+
+
+def test_question_and_level_limits(read):
+    with pytest.raises(ValueError, match="2,000"):
+        read({f"q{j}": [0, 1] for j in range(2001)})
+    assert "21 levels" in notes(read({"slider": [*range(50)] * 2, "q": [0, 1] * 50}))["slider"]
+    assert files.MAX_CELLS > 60_000 * 700
+
+
+def test_declarations_from_toml(tmp_path, yes_no):
+    yes_no.to_frame().to_csv(tmp_path / "a.csv", index=False)
+    (tmp_path / "a.toml").write_text('exclude = ["sim1*"]')
+    assert len(sources.load(str(tmp_path / "a.csv"), str(tmp_path / "a.toml")).names) == 8
+    (tmp_path / "a.toml").write_text("scale = 1")
+    with pytest.raises(ValueError, match="unknown setting 'scale'"):
+        sources.load(str(tmp_path / "a.csv"), str(tmp_path / "a.toml"))

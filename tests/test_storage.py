@@ -1,0 +1,63 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from survey_lib import DRAL, load_model, simulate
+from survey_lib.outputs import Folder
+
+
+def test_round_trip(model, mixed, tmp_path):
+    model.save(tmp_path / "m.json")
+    loaded = load_model(tmp_path / "m.json")
+    assert type(loaded) is type(model) and loaded.get_params() == model.get_params()
+    assert loaded.predict(mixed.iloc[:5, ::2]).equals(model.predict(mixed.iloc[:5, ::2]))
+    assert loaded.interview().next_question() == model.interview().next_question()
+
+
+def test_version_1_still_opens():
+    model = load_model(Path(__file__).parent / "model_v1.json")
+    interview = model.interview(answers={"tea": "Agree"})
+    assert interview.next_question() == "eggs"
+    assert interview.predict().tolist() == pytest.approx([2.0, 0.6638, 1.5703, 1.345], abs=1e-3)
+
+
+def test_nothing_in_the_file_grows_with_respondents(tmp_path):
+    for n in (50, 2000):
+        DRAL(max_sweeps=3).fit(simulate(n, 6).responses).save(tmp_path / f"{n}.json")
+    assert (tmp_path / "50.json").read_text().count(",") == (tmp_path / "2000.json").read_text().count(",")
+
+
+def test_damaged_and_newer_files(model, tmp_path):
+    model.save(path := tmp_path / "m.json")
+    text = path.read_text()
+    for bad in (text[:200], text.replace("0.", "1.", 1), "[]", "{}", ""):
+        path.write_text(bad)
+        with pytest.raises(ValueError, match="damaged"):
+            load_model(path)
+    path.write_text(json.dumps(json.loads(text) | {"version": 2}))
+    with pytest.raises(ValueError, match="newer"):
+        load_model(path)
+
+
+def test_a_failed_save_keeps_the_old_file(model, tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError("disk full")
+
+    (path := tmp_path / "m.json").write_text("old")
+    monkeypatch.setattr(os, "replace", fail)
+    with pytest.raises(OSError):
+        model.save(path)
+    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+
+
+def test_a_folder_replaces_only_its_own_untouched_files(tmp_path):
+    for name in ("ours", "ours", "edited"):
+        Folder(tmp_path).write(name, os.urandom(4))
+    for name in ("edited", "theirs"):
+        (tmp_path / name).write_text("mine")
+        with pytest.raises(ValueError, match=name):
+            Folder(tmp_path).write(name, b"")
+    Folder(tmp_path).clear(["ours", "edited", "theirs"])
+    assert sorted(file.name for file in tmp_path.glob("[a-z]*")) == ["edited", "theirs"]
