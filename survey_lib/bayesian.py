@@ -17,6 +17,7 @@ class Belief:
     """What a Bayesian model believes about one respondent. Arrays have a row for every question."""
 
     def __init__(self, model: "BayesianModel", levels: np.ndarray) -> None:
+        levels = np.ascontiguousarray(levels, dtype=np.int8)  # any other layout would be compiled afresh
         self.bank, self.n_traits, self.unasked = model.bank_, model.question_traits_.shape[1], levels < 0
         self.posterior, self.log_evidence = belief.condition(model.bank_, model.population_, levels)
         self.probabilities, self.expected = belief.predict(self.bank, self.posterior)

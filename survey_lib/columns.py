@@ -156,6 +156,9 @@ def _declare(column: Column, scale: Any) -> None:
             np.nan if normalise(value) in column.missing else column.value_labels.get(value, normalise(value))
             for value in column.values
         ]
+        if not isinstance(scale, Mapping):  # a bare 1 might be the first label, or the second
+            for text in sorted(column.count().keys() - set(map(normalise, column.labels))):
+                raise ValueError(f"respondent {column.row_of(text)}: {text!r} is not in the scale of {column.name!r}")
     else:
         column.split_numbered_labels()
         _drop_missing_labels(column)

@@ -125,6 +125,7 @@ def _read_text(text: str) -> Table:
     frame = pd.read_csv(
         io.StringIO("\n" * reader.line_num + stream.read()), sep=separator, header=None, names=range(len(names) + 1),
         index_col=False, dtype="category", na_values=[""], keep_default_na=False, skipinitialspace=True,
+        low_memory=False,
     )  # fmt: skip
     if (extra := frame.pop(len(names)).notna()).any():
         raise ValueError(f"respondent {extra.argmax() + 1} has more cells than the header has names")
@@ -182,7 +183,7 @@ def _is_wording(row: list[str], below: list[list[str]], named: int) -> bool:
 def _respondents(frame: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     """Without empty rows, repeats of the header, and totals or notes under the table."""
     repeats = sum((frame[j] == name).to_numpy(dtype=int) for j, name in enumerate(header))
-    blank = {j: [cell for cell in frame[j].cat.categories if not cell.strip(" -._\xa0")] for j in frame}
+    blank = {j: [cell for cell in frame[j].cat.categories if not str(cell).strip(" -._\xa0")] for j in frame}
     frame = frame[(frame.notna() & ~frame.isin(blank)).any(axis=1) & (repeats <= len(header) / 2)]
     while len(frame):
         cells = frame.iloc[-1].dropna()

@@ -100,7 +100,8 @@ def lab(tmp_path):
         probe.bind(("127.0.0.1", 0))
         port, token = probe.getsockname()[1], secrets.token_hex()
     command = [
-        Path(sys.executable).with_name("jupyter-lab"), "--no-browser", "--ip=127.0.0.1", f"--port={port}", "--allow-root",
+        Path(sys.executable).with_name("jupyter-lab"), "--no-browser", "--ip=127.0.0.1", f"--port={port}",
+        "--allow-root",
         f"--IdentityProvider.token={token}", "--LabApp.expose_app_in_browser=True", "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly",
     ]  # fmt: skip

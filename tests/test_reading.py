@@ -8,7 +8,13 @@ import pytest
 from survey_lib import DRAL, files, read_responses, sources
 
 AGREE = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
-CLEAN = "id,Café,q2,q3\n101,Agree,Yes,1\n102,Strongly disagree,No,5\n103,Neutral,,3\n104,Disagree,Yes,2\n105,Strongly agree,No,4\n"
+CLEAN = """id,Café,q2,q3
+101,Agree,Yes,1
+102,Strongly disagree,No,5
+103,Neutral,,3
+104,Disagree,Yes,2
+105,Strongly agree,No,4
+"""
 EXPECTED = pd.DataFrame({"Café": [3, 0, 2, 1, 4], "q2": [1, 0, np.nan, 1, 0], "q3": [1, 5, 3, 2, 4]}, dtype=float)
 
 
@@ -127,7 +133,7 @@ def test_tick_boxes(read):
         "False, True",
         "Never, Rarely, Sometimes, Often, Always",
         "Never, Sometimes, Always",
-        "Strongly disagree, Disagree, Somewhat disagree, Neither agree nor disagree, Somewhat agree, Agree, Strongly agree",
+        "Strongly disagree, Disagree, Somewhat disagree, Neutral, Somewhat agree, Agree, Strongly agree",
         "Disagree strongly, Disagree a little, Agree a little, Agree strongly",
         "Very dissatisfied, Dissatisfied, Neutral, Satisfied, Very satisfied",
         "Not at all important, Slightly important, Moderately important, Very important, Extremely important",
@@ -148,10 +154,19 @@ def test_numbered_labels_keep_their_numbers(read):
 
 
 def test_unchosen_levels_keep_their_places(read):
-    responses = read({
-        "whole": AGREE, "no middle": [*AGREE[:2], *AGREE[3:], ""], "top": ["Agree"] * 4 + [AGREE[4]], "alike": ["Agree"] * 5,
-        "codes": [1, 2, 3, 4, 5], "high": [3, 4, 5, 5, 4], "one": [2] * 5, "binary": [1, 2, 1, 2, 1], "empty": [""] * 5,
-    })  # fmt: skip
+    responses = read(
+        {
+            "whole": AGREE,
+            "no middle": [*AGREE[:2], *AGREE[3:], ""],
+            "top": ["Agree"] * 4 + [AGREE[4]],
+            "alike": ["Agree"] * 5,
+            "codes": [1, 2, 3, 4, 5],
+            "high": [3, 4, 5, 5, 4],
+            "one": [2] * 5,
+            "binary": [1, 2, 1, 2, 1],
+            "empty": [""] * 5,
+        }
+    )
     assert [q.options for q in responses.questions] == [tuple(AGREE)] * 4 + [tuple("12345")] * 3 + [("1", "2")]
     assert notes(responses)["empty"] == "no answers"
 
@@ -188,6 +203,8 @@ def test_an_order_is_never_guessed_and_everything_can_be_declared(read):
     assert read(table, scales={"size": {"Small": 1, "Big": 5, "Huge": 9}}).to_frame()["size"][:3].tolist() == [5, 1, 9]
     with pytest.raises(ValueError, match="respondent 3.*'huge'.*'size'"):
         read(table, scales={"size": ["Small", "Big"]})
+    with pytest.raises(ValueError, match="'1' is not in the scale of 'q2'"):
+        read(table, scales={"q2": ["None", "Low", "Mid", "High"]})
     with pytest.raises(ValueError, match="no column 'sise'"):
         read(table, columns=["sise"])
 
