@@ -33,7 +33,7 @@ reproduce: setup
 	$(BIN)survey-lib reproduce $(ARGS)
 
 test: setup
-	OMP_NUM_THREADS=1 $(BIN)python -m pytest --nbval --nbval-current-env -n 2 --dist loadscope notebooks tests $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)python -m pytest --nbval --nbval-current-env -n 2 --dist loadscope --no-loadscope-reorder notebooks tests $(ARGS)
 
 lint: setup
 	$(BIN)ruff check .

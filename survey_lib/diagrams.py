@@ -29,6 +29,8 @@ def lines(x: Any, drawn: Mapping[str, Mapping[str, Any]], xlabel: str, ylabel: s
         for (label, y), colour, dashes in zip(named.items(), [BLUE, RED, GREEN, ORANGE], DASHES, strict=False):
             ax.plot(x[: len(y)], y, label=label, color=colour, linestyle=dashes, linewidth=2)
         ax.set(title=title, xlabel=xlabel, ylabel=ylabel, **settings)
+        ax.yaxis.set_major_formatter("{x:g}")  # a log scale's own labels are mathtext, which is switched off
+        ax.yaxis.set_minor_formatter("")
         ax.legend(fontsize="small")
     return figure
 

@@ -84,7 +84,7 @@ def curves(tables: Mapping[str, pd.DataFrame], by: str = "method", metric: str =
             dashes = DASHES[0 if solid else i % len(DASHES)]
             label = value if by == "method" else f"{by} = {value:g}"
             ax.plot(line["k"], line[metric], color=colour, linestyle=dashes, linewidth=1.7, label=label)
-            ax.fill_between(line["k"], line["low"], line["high"], color=colour, alpha=0.13, linewidth=0)
+            ax.fill_between(line["k"], line["low"].clip(0), line["high"], color=colour, alpha=0.13, linewidth=0)
         ax.set(title=title, xlabel="Questions asked, k", ylabel=AXES[metric], xmargin=0.01)
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], nbins=7))
         ax.label_outer()

@@ -112,6 +112,7 @@ def _odd_one_out(seen: set[str]) -> str | None:
 
 
 def _outnumbered(own: tuple, other: tuple, shared: Counter) -> bool:
+    """Is a scale so rare beside a longer one that it is probably that one, with levels unchosen?"""
     lone = shared[own] == 1 and (shared[other] > 1 or len(other) == len(own) + 1)
     return lone or 4 * shared[own] <= shared[other]
 
@@ -144,22 +145,20 @@ def _strays(codes: list[float], runs: set[tuple[float, float]]) -> list[float]:
     if even or _step(codes) > 1:
         return []
     kept = list(codes)
-    while len(kept) > 1 and kept[0] < 0 and abs(kept[0] + kept[-1]) > (0 in kept):
-        if any(low <= kept[0] and kept[-1] <= high for low, high in runs):
-            break
-        if kept[-1] > 20:
-            kept.pop()
-        else:
-            kept.pop(0)
-    for i in range(1, len(kept)):
-        gap, code = kept[i] - kept[i - 1], kept[i]
-        apart = gap > 4 or (gap > 2 and code >= 7) or (gap > 1 and code in (8, 9))
-        whole = gap > 2 and kept[0] <= 1 and (kept[0], kept[i - 1]) in runs  # other columns end where this gap starts
-        vouched = not whole and any(
-            low <= kept[0] and code <= high for low, high in runs | {(kept[0], 10 * (10 in kept))}
-        )
-        if apart and not vouched and kept[i - 1] <= 10 and len(kept) - i <= 4:
-            kept = kept[:i]
+
+    def within_a_run(top: float) -> bool:
+        return any(low <= kept[0] and top <= high for low, high in runs)
+
+    # Negative codes belong only to a scale that is balanced around zero.
+    while len(kept) > 1 and kept[0] < 0 and abs(kept[0] + kept[-1]) > (0 in kept) and not within_a_run(kept[-1]):
+        kept.pop(-1 if kept[-1] > 20 else 0)
+    # A few codes above a gap are strays, unless a longer scale explains them.
+    for i in range(max(1, len(kept) - 4), len(kept)):
+        gap, code, others_end_here = kept[i] - kept[i - 1], kept[i], kept[0] <= 1 and (kept[0], kept[i - 1]) in runs
+        apart = gap > 4 or (gap > 1 and code >= 7 and (gap > 2 or code in (8, 9) or others_end_here))
+        explained = (within_a_run(code) or 10 in kept[i:]) and not (gap > 2 and others_end_here)
+        if apart and not explained and kept[i - 1] <= 10:
+            del kept[i:]
             break
     return [code for code in codes if code not in kept]
 
@@ -194,10 +193,7 @@ def _check_value_labels(column: Column) -> None:
     elif scale or column.ordinal or len(words) <= min(3, len(column.codes) - 2):
         column.labels = tuple(column.value_labels.get(code, str(code)) for code in column.codes)
     else:
-        column.codes, column.problem = (
-            (),
-            "labelled categories with no known order; if they have one, declare the scale",
-        )
+        column.codes, column.problem = (), "categories with no known order; if they have one, declare the scale"
 
 
 def _widen(column: Column, counts: dict, shared: Counter) -> None:
@@ -218,7 +214,7 @@ def _widen(column: Column, counts: dict, shared: Counter) -> None:
         column.codes = (0, 1) if own[0] in (0, 1) else (own[0] - 1, own[0])
     if column.codes != own:
         column.notes.append("the scale includes levels that nobody chose")
-    if len(own) > 4 and own[-1] in counts and not counts.keys() & set(own[-3:-1]):
+    if len(own) > 4 and own[-1] >= 7 and own[-1] in counts and own[-2] not in counts:
         column.notes.append(f"{own[-1]:g} stands apart, but is read as a level; if it means no answer, declare it")
     for shorter, end in ((own[1:], own[0]), (own[:-1], own[-1])):
         if len(shorter) > 1 and shared[shorter] > 2 * shared[own]:

@@ -183,6 +183,8 @@ def test_a_stray_beside_a_longer_scale(read):
     table = {"long": [*range(11)], "short": [1, 2, 3, 4, 5] * 2 + [1], "q": [1, 2, 3, 4, 5] * 2 + [9]}
     with pytest.warns(UserWarning, match="'q': 9"):
         assert read(table).questions[2].codes == (1, 2, 3, 4, 5)
+    with pytest.warns(UserWarning, match="'q': 7"):
+        assert read({"short": [1, 2, 3, 4, 5, 1], "q": [1, 2, 3, 4, 5, 7]}).levels[-1, 1] == -1
     with pytest.warns(UserWarning, match="10 stands apart"):
         read({"q": [1, 2, 3, 4, 5, 10]})
 
