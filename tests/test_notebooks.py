@@ -126,14 +126,15 @@ def test_the_widget_answers_skips_and_undoes_in_jupyterlab(browser, lab):
     page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'")
     page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells')")
     page.locator(".jp-RenderedMarkdown h1").scroll_into_view_if_needed()
+    cells = page.locator(".jp-Notebook")
     question, picture = page.locator(".widget-html h3"), page.locator("img.widget-image")
     first, before = question.inner_text(), picture.get_attribute("src")
 
-    page.get_by_role("button", name="Yes", exact=True).click()
+    cells.get_by_role("button", name="Yes", exact=True).click()
     expect(page.get_by_text("1 answered, 0 skipped")).to_be_visible()
     expect(picture).not_to_have_attribute("src", before)
     assert question.inner_text() != first
     for button, status in [("Skip", "1 answered, 1"), ("Undo", "1 answered, 0"), ("Undo", "0 answered, 0")]:
-        page.get_by_role("button", name=button, exact=True).click()
+        cells.get_by_role("button", name=button, exact=True).click()
         expect(page.get_by_text(status)).to_be_visible()
     expect(question).to_have_text(first)
