@@ -13,13 +13,24 @@ from .responses import Responses
 from .rules import best
 
 
-def least_squares(target: Any, design: Any) -> Any:
-    """OLS whose first column is the constant. Collinear answers get the minimum-norm solution."""
+def _fit(target: Any, design: Any) -> Any:
     from statsmodels.regression.linear_model import OLS  # a second to import, and most notebooks never need it
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=".*(rank.deficient|singular).*")
         return OLS(target, design, hasconst=True, missing="none").fit()
+
+
+def least_squares(target: np.ndarray, design: np.ndarray) -> Any:
+    """OLS whose first column is the constant. Collinear answers get the minimum-norm solution."""
+    result = _fit(target, design)
+    relative = result.model.wexog_singular_values / result.model.wexog_singular_values.max()
+    if not ((relative > 1e-15) & (relative < 1e-9)).any():
+        return result
+    # statsmodels took a rounding error for a real direction. Rows that act as a faint ridge pin it to zero.
+    size = design.shape[1]
+    padded = np.concatenate([target, np.zeros((size, *target.shape[1:]))])
+    return _fit(padded, np.vstack([design, 1e-4 * np.eye(size)]))
 
 
 def with_constant(columns: np.ndarray) -> np.ndarray:
@@ -36,8 +47,8 @@ class Regression(Baseline):
         interview = self.interview()
         j, asked = interview.position(question), np.array(sorted(interview.positions(given)), dtype=int)
         rows, design, names = self.design(j, asked)
-        target = pd.Series(self.data_[rows, j], name=str(question))
-        return least_squares(target, pd.DataFrame(design, columns=["const", *names]))
+        model = least_squares(self.data_[rows, j], design).model
+        return _fit(pd.Series(model.endog, name=str(question)), pd.DataFrame(model.exog, columns=["const", *names]))
 
     def named(self, columns: Iterable[int]) -> list[str]:
         return [str(self.names_[k]) for k in columns]

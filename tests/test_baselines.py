@@ -74,6 +74,15 @@ def test_missing_indicator(gappy):
     assert len(model.regression("sim2").params) == 19
 
 
+def test_collinear_answers_get_the_minimum_norm_weights():
+    rng = np.random.default_rng(0)
+    x, y = rng.integers(0, 2, (40, 12)).astype(float), rng.random(40)
+    design = regression.with_constant(np.hstack([x, 1 - x, x]))
+    for rounding in (0, 1e-13):  # some LAPACK builds leave this much where a singular value should be zero
+        fitted = regression.least_squares(y, design + rounding * rng.normal(size=design.shape))
+        assert np.allclose(fitted.params, np.linalg.pinv(design, 1e-9) @ y, atol=1e-4)
+
+
 def test_pca(yes_no):
     reference = PCA(2).fit(yes_no.to_numpy())
     v = np.linalg.lstsq(reference.components_.T[[0, 3, 5]], GIVEN - reference.mean_[[0, 3, 5]])[0]
