@@ -24,7 +24,7 @@ def training_sample(responses: Responses, seed: int = 0) -> Responses:
 
 
 class Validation:
-    """Five-fold cross-validation, stopped once 400 respondents are held out. Incomplete rows count too."""
+    """Five-fold cross-validation, stopped once enough respondents are held out. Incomplete rows count too."""
 
     def __init__(
         self, responses: Responses, length: int = 0, required: Sequence[Hashable] = (),
@@ -35,8 +35,9 @@ class Validation:
         self.longest = min(len(self.questions) - max(1, len(set(excluded))), max(LONGEST, length, len(required)))
         self.folds: list[tuple[CalibratedDRAL, Responses]] = []
         errors: dict[str, list[np.ndarray]] = {"CalibratedDRAL": [], "Best fixed form": []}
+        enough = HELD_OUT if len(self.questions) <= 150 else HELD_OUT // 4  # wide rows are slow, and say more each
         for rows in np.array_split(np.random.default_rng(seed).permutation(len(responses)), FOLDS):
-            if wanted := HELD_OUT - len(errors["CalibratedDRAL"]):
+            if wanted := enough - len(errors["CalibratedDRAL"]):
                 held_out = responses.take(rows[:wanted])
                 train = training_sample(responses.take(~np.isin(np.arange(len(responses)), rows[:wanted])), seed)
                 self.folds.append((CalibratedDRAL().fit(train), held_out))
