@@ -41,7 +41,7 @@ lint: setup
 	$(BIN)mypy
 
 lab: setup
-	$(BIN)jupyter lab --ServerApp.root_dir=. notebooks/00_index.ipynb
+	$(BIN)jupyter lab --allow-root --ServerApp.root_dir=. notebooks/00_index.ipynb
 
 refresh: setup
 	$(BIN)python tests/refresh.py $(ARGS)
