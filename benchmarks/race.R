@@ -5,6 +5,8 @@ train <- read.csv(file.path(folder, "train.csv"))
 test <- as.matrix(read.csv(file.path(folder, "test.csv")))
 set.seed(0)
 fit_seconds <- system.time(model <- mirt(train, 5, method = "MHRM", verbose = FALSE))[["elapsed"]]
+# mirtCAT takes no exploratory fit, so hand it the fitted parameters.
+model <- generate.mirt_object(as.data.frame(coef(model, simplify = TRUE)$items[, c(paste0("a", 1:5), "d")]), "2PL")
 design <- list(min_items = 20, max_items = 20)
 ask_seconds <- system.time(
   people <- mirtCAT(mo = model, local_pattern = test, method = "MAP", criteria = "DPrule", start_item = "DPrule",
