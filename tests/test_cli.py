@@ -3,8 +3,9 @@ import socket
 import nbformat
 import pytest
 
-from survey_lib import chain, load_model
+from survey_lib import chain, load_model, read_responses
 from survey_lib.cli import main
+from survey_lib.validation import Validation
 
 
 def one_line(capsys, *arguments):
@@ -89,6 +90,9 @@ def test_shorten_keeps_text_as_text_and_people_out(mixed, tmp_path, capsys):
     assert "<img src=x" not in page and "&lt;img src=x" in page and names[1] in page and str(tmp_path) not in page
     assert list(load_model(out / "model.json").names_) == list(table.columns[:10]) and written["notes.txt"] == "mine"
     assert "The form asks 4 questions" in page
+    validation = Validation(read_responses("wave.csv"), 4, [names[2]])
+    best = validation.recommended()
+    assert f"{best} of 10 questions, which recovers {validation.recovered()[best]:.0%}" in page
 
     (out / "form.html").write_text("edited")
     assert "form.html" in one_line(capsys, "shorten", "wave.csv") and (out / "form.html").read_text() == "edited"
