@@ -13,6 +13,9 @@ from .responses import Responses
 class CalibratedDRAL(BayesianModel):
     """The model to use on real surveys. The settings are ceilings: it learns how much of each the data supports.
 
+    Unless `n_traits` is given, there is room for one trait to every four answers in a typical row, from 16 to 48:
+    long questionnaires have many narrow topics.
+
     After `fit`, `question_traits_` holds the loadings on uncorrelated, unit-variance traits, strongest first;
     `n_traits_` counts those that carry 2% or more of the ratings' variance; `n_groups_` is 1 unless groups help;
     `bias_variance_` and `style_variance_` are the sizes of respondent bias and of response style.
@@ -21,7 +24,7 @@ class CalibratedDRAL(BayesianModel):
     default_rule = "expected_error"
 
     def __init__(
-        self, n_traits: int = 16, *, n_groups: int = 6, response_style: bool = True, n_sweeps: int = 400,
+        self, n_traits: int | None = None, *, n_groups: int = 6, response_style: bool = True, n_sweeps: int = 400,
         random_state: int | None = 0,
     ) -> None:  # fmt: skip
         self.n_traits = n_traits
@@ -31,10 +34,12 @@ class CalibratedDRAL(BayesianModel):
         self.random_state = random_state
 
     def learn(self, responses: Responses) -> None:
-        require_count("n_traits", self.n_traits, 1)
         require_count("n_groups", self.n_groups, 1)
         require_count("n_sweeps", self.n_sweeps, 20)
         responses = responses.take((responses.levels >= 0).any(axis=1))
+        answers = (responses.levels >= 0).sum() // len(responses)
+        self._room = int(np.clip(answers // 4, 16, 48)) if self.n_traits is None else self.n_traits
+        require_count("n_traits", self._room, 1)
         rng = np.random.default_rng(self.random_state)
         with threadpool_limits(1):  # the matrices are small, and BLAS threads only get in one another's way
             groups = self.n_groups if self.n_groups > 1 and self._groups_help(responses, rng.spawn(1)[0]) else 1
@@ -56,7 +61,7 @@ class CalibratedDRAL(BayesianModel):
     def _sample(self, responses: Responses, groups: int, sweeps: int, rng: np.random.Generator) -> None:
         """Traits can rotate from draw to draw, so average what cannot: each group's mean and covariance of ratings."""
         d = len(responses.questions)
-        chain = Sampler(responses, min(self.n_traits, d) + 1, groups, self.response_style, rng)
+        chain = Sampler(responses, min(self._room, d) + 1, groups, self.response_style, rng)
         weights, first, second, others = np.zeros(groups), np.zeros((groups, d)), np.zeros((groups, d, d)), []
         for sweep in range(sweeps):
             chain.sweep()
@@ -80,7 +85,7 @@ class CalibratedDRAL(BayesianModel):
     def _prepare_interviews(self, ratings: Mixture, cuts: np.ndarray, n_levels: np.ndarray) -> None:
         """A new respondent is x = (s, u): the ratings' principal components, and response style."""
         bias, total = ratings.moments()
-        values, vectors = principal_axes(total, self.n_traits + 1)
+        values, vectors = principal_axes(total, self._room + 1)
         vectors *= orientation(vectors, self.names_)
         self.question_traits_, to_traits = vectors * np.sqrt(values), vectors / np.sqrt(values + 1e-12)
         self.n_traits_, self.n_groups_ = int((values > 0.02 * (total.trace() + len(total))).sum()), len(ratings.weights)

@@ -34,6 +34,21 @@ def _cholesky(prior: np.ndarray, gram: np.ndarray, factor: np.ndarray) -> None:
             factor[k, n] = value * factor[n, n] if n < k else 1 / math.sqrt(value)
 
 
+@inline
+def _gram(features: np.ndarray, own: np.ndarray, everyone: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """X^T X over the rows `own`. If those are most of the rows, it is quicker to subtract the others from all."""
+    most = 2 * len(own) > len(features)
+    if most:
+        other = np.ones(len(features), dtype=np.bool_)
+        other[own] = False
+        own = np.flatnonzero(other).astype(own.dtype)
+    for a in range(len(own)):
+        for k in range(features.shape[1]):
+            rows[a, k] = features[own[a], k]
+    gram = rows[: len(own)].T @ rows[: len(own)]
+    return everyone - gram if most else gram
+
+
 @kernel
 def draw_rows(
     start: np.ndarray, partner: np.ndarray, target: np.ndarray, features: np.ndarray,
@@ -45,7 +60,7 @@ def draw_rows(
     """
     size = features.shape[1]
     draws, everyone = shift.copy(), features.T @ features
-    scratch, own = np.empty((size, size)), np.empty((np.diff(start).max(), size))
+    scratch, rows = np.empty((size, size)), np.empty((len(features), size))
     shared, ready = np.empty(precision.shape), np.zeros(len(precision), dtype=np.bool_)
     for i in range(len(draws)):
         w, count, prior = draws[i], start[i + 1] - start[i], which[i]
@@ -54,11 +69,9 @@ def draw_rows(
             row, y = partner[start[i] + a], target[start[i] + a]
             for k in range(size):
                 w[k] += y * features[row, k]
-            for k in range(0 if complete else size):
-                own[a, k] = features[row, k]
         factor = shared[prior] if complete else scratch
         if not (complete and ready[prior]):
-            _cholesky(precision[prior], everyone if complete else own[:count].T @ own[:count], factor)
+            _cholesky(precision[prior], _gram(features, partner[start[i] : start[i + 1]], everyone, rows), factor)
             ready[prior] |= complete
         for k in range(size):  # w = factor^-1 (shift + X^T target)
             for n in range(k):
@@ -183,6 +196,10 @@ class Sampler:
         prior_gain = np.where(proposal > -1, (self.style**2 - proposal**2) / (2 * self.style_variance), -np.inf)
         gain = self._log_likelihood(ratings, self.cuts, proposal) - self._likelihood
         self.style = np.where(self._accept(gain, self.row, prior_gain), proposal, self.style)
+        # Cuts and styles can trade a common factor. Interviews take the mean style to be 0, so give it to the cuts.
+        stretch = 1 + self.style.mean()
+        self.cuts[self.inner] *= stretch
+        self.style = (1 + self.style) / stretch - 1
         self.style_variance = float(0.01 + self.style @ self.style / 2) / self.rng.gamma(1 + len(spread) / 2)
 
     def _draw_respondents(self, noisy: np.ndarray) -> None:

@@ -19,11 +19,11 @@ def survey(n=500, d=24, bias=0.0, style=0.0, apart=0.0, cuts=(0,)):
 
 def test_draws_are_bayesian_linear_regressions():
     rng = np.random.default_rng(0)
-    x, y, shift, normal = rng.normal(size=(6, 3)), rng.normal(size=15), rng.normal(size=(4, 3)), rng.normal(size=(4, 3))
-    start, partner = np.array([0, 3, 9, 9, 15]), np.array([0, 2, 5, *range(6), *range(6)], dtype=np.uint32)
-    priors, which = np.array([np.eye(3), 3 * np.eye(3) + 1]), np.array([1, 1, 0, 1])
+    x, y, shift, normal = rng.normal(size=(6, 3)), rng.normal(size=19), rng.normal(size=(5, 3)), rng.normal(size=(5, 3))
+    start, partner = np.array([0, 3, 9, 9, 15, 19]), np.array([0, 2, 5, *range(6), *range(6), 0, 1, 3, 4], np.uint32)
+    priors, which = np.array([np.eye(3), 3 * np.eye(3) + 1]), np.array([1, 1, 0, 1, 0])
     draws = gibbs.draw_rows(start, partner, y, x, priors, which, shift, normal)
-    for i in range(4):
+    for i in range(5):
         own = slice(start[i], start[i + 1])
         precision = priors[which[i]] + x[partner[own]].T @ x[partner[own]]
         mean = np.linalg.solve(precision, shift[i] + x[partner[own]].T @ y[own])
@@ -48,6 +48,23 @@ def test_learns_cuts_and_style():
     plain, styled = (CalibratedDRAL(4, n_groups=1).fit(survey(style=style, cuts=cuts)[0]) for style in (0, 0.6))
     assert plain.style_variance_ < 0.02 and styled.style_variance_ == pytest.approx(0.6**2 / 3, rel=0.3)
     assert np.allclose(-np.diff(plain.bank_.offset.reshape(-1, 4)).mean(axis=0), np.diff(cuts), rtol=0.12)
+
+
+def test_before_any_answer_it_predicts_the_sample_means():
+    answers = load_dataset("bfi").complete().to_frame()
+    gaps = CalibratedDRAL(n_groups=1, n_sweeps=200).fit(answers).interview().predict() - answers.mean()
+    assert np.sqrt((gaps**2).mean()) < 0.02
+
+
+def test_a_long_survey_has_room_for_its_many_topics():
+    rng = np.random.default_rng(0)
+    topics = np.repeat(rng.normal(size=(400, 28)), 4, axis=1)
+    answers = pd.DataFrame(2 * topics + rng.normal(size=topics.shape) > 0, dtype=float)
+    errors = []
+    for n_traits in (None, 16):
+        model = CalibratedDRAL(n_traits, n_groups=1, n_sweeps=100).fit(answers[:300])
+        errors.append(((model.predict(answers.iloc[300:, ::4]) - answers[300:]) ** 2).mean(axis=None))
+    assert errors[0] < 0.9 * errors[1]
 
 
 def test_reverse_keying_changes_nothing_but_the_direction(mixed):
