@@ -12,27 +12,7 @@ import pandas as pd
 from .labels import as_number, is_no_answer, name_key, natural_scale, normalise
 from .responses import MAX_LEVELS, MAX_QUESTIONS, Question, Responses
 from .scales import Column, infer_scales
-
-# Column titles, lower-cased and without punctuation, that are not questions.
-_WHOSE = r"((what|which) (is |are )?)?(your |respondent |response |recipient |participant |user |case |survey )?"
-_BOOKKEEPING = re.compile(
-    rf"{_WHOSE}(id|no|number|#)|(\w+ ){{1,2}}(id|date)|(resp|respondent|response|case|user|sub|subj|subject|p|u|uu)id"
-    r"|(start|end|completion|interview|submit) ?(date|time)|(time|date) ?stamp|date( submitted| started| last action)?"
-    r"|duration( in seconds)?|status|response type|progress|finished|completed?|consent|distribution channel|index"
-    r"|(user|start) ?language|last ?page|seed|token|ref ?url|group ?time ?\d+|total time|wave|weights?|version|batch"
-    r"|external( data)? reference|custom data.*|q recaptcha score|.* (first click|last click|page submit|click count)"
-    r"|column \d+|unnamed \d+|row|total|(total )?score|condition|group|respondent|participant|subject"
-    r"|remarks?|comments?|notes?"
-)
-_PERSONAL = re.compile(
-    rf"{_WHOSE}(((first|last|full|sur|user) ?)?name|(e ?mail|ip ?(addr)?|(tele)?phone)( address| number)?)"
-    rf"|{_WHOSE}(address|location( .*)?|latitude|longitude|lat|lon|lng|(zip|post|postal) ?(code)?|city|town|county"
-    r"|state|country|region|district|province)( (code|of residence|do you live in))?"
-)
-_BACKGROUND = re.compile(
-    rf"{_WHOSE}(gender|sex|race|ethnicity|religion|marital( status)?|occupation|department|language|party|nationality"
-    r"|age|year( of birth)?|birth ?year)( are you)?"
-)
+from .titles import ruled_out
 
 
 @dataclass
@@ -44,6 +24,7 @@ class Table:
     value_labels: dict[Hashable, dict[float, str]] = field(default_factory=dict)
     missing: dict[Hashable, list[float]] = field(default_factory=dict)
     ordinal: set[Hashable] = field(default_factory=set)
+    problems: dict[Hashable, str] = field(default_factory=dict)
 
 
 def as_frame(data: Any, names: pd.Index | None = None) -> pd.DataFrame:
@@ -67,7 +48,7 @@ def as_responses(data: Any) -> Responses:
     for name, series in frame.items():
         columns.append(column := _column(name, series))
         if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered:
-            _declare(column, series.cat.categories.tolist())
+            _declare(column, [label for label in series.cat.categories.tolist() if not is_no_answer(label)])
         elif len(column.values) <= 10 * MAX_LEVELS:
             column.split_numbered_labels()
     infer_scales([column for column in columns if not column.codes], any_codes=True)
@@ -97,6 +78,8 @@ def interpret(
             column.problem = "left out on request"
         elif name in declared:
             _declare(column, declared[name])
+        elif name in table.problems:
+            column.problem = table.problems[name]
         elif len(column.values) > 10 * MAX_LEVELS:
             column.problem = (
                 _not_a_question(column, "") or "too many different values: an id, a time, text or a measure"
@@ -167,20 +150,14 @@ def _declare(column: Column, scale: Any) -> None:
 
 def _not_a_question(column: Column, wording: str) -> str:
     """Why a column's name or shape rules it out, if it does."""
-    spaced = (re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text) for text in (str(column.name), wording))
-    titles = [" ".join(re.findall(r"[^\W_]+|#", text.casefold())) for text in (str(column.name), *spaced)]
     counts = column.count()
     words = set(counts) if None in map(as_number, counts) else set(map(normalise, column.value_labels.values()))
+    words = {word for word in words if as_number(word) is None}
     scale = natural_scale(words) if 0 < len(words) <= MAX_LEVELS else None
-    if any(map(_BOOKKEEPING.fullmatch, titles)) and len(scale or ()) < 3:
-        return "an id, a time or other bookkeeping"
-    if scale:  # "Location", rated from poor to excellent, is a question
-        return ""
-    if any(map(_PERSONAL.fullmatch, titles)):
-        return "a name, contact detail or location"
-    if any(map(_BACKGROUND.fullmatch, titles)):
-        return "background, not a rating; to keep it, declare its scale"
-    return "a different value in every row" if len(counts) == counts.total() > 11 else ""
+    unique = not scale and len(counts) == counts.total() > 11
+    return ruled_out(str(column.name), wording, len(scale or ())) or (
+        "a different value in every row" if unique else ""
+    )
 
 
 def _assemble(columns: list[Column], wording: Mapping[Hashable, str]) -> Responses:
@@ -203,7 +180,7 @@ def _assemble(columns: list[Column], wording: Mapping[Hashable, str]) -> Respons
         f"{c.name!r}: {text}"
         for c in columns
         for text in (c.problem, *c.notes)
-        if re.search("no answer\\b|others'", text)
+        if re.search("no (answer|respondent)\\b|others'|one choice", text)
     ]
     if doubts:
         warnings.warn("; ".join(doubts[:5]) + (f"; and {len(doubts) - 5} more" if doubts[5:] else ""), stacklevel=4)

@@ -1,4 +1,4 @@
-"""Survey files as people save them: find the header, and hand the cells to `columns.interpret`."""
+"""Survey files as people save them: from bytes to a table, for `columns.interpret`."""
 
 import csv
 import io
@@ -13,8 +13,8 @@ import charset_normalizer
 import pandas as pd
 import pyreadstat
 
+from . import layouts
 from .columns import Table, interpret
-from .labels import is_answer, normalise
 from .responses import Responses
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS, MAX_BYTES = 1_000_000, 5_000, 250_000_000, 2_000_000_000
@@ -43,7 +43,10 @@ def read_responses(
             raise ValueError("no such file")
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_BYTES / 1e9:g} GB")
-        return interpret(_read_table(path, sheet), columns, exclude, scales or {}, missing)
+        table = _read_table(path, sheet)
+        layouts.drop_trial_runs(table)
+        layouts.read_tick_boxes(table)
+        return interpret(table, columns, exclude, scales or {}, missing)
     except (ValueError, OSError, csv.Error, zipfile.BadZipFile, pyreadstat.ReadstatError) as error:
         raise ValueError(f"{path.name}: {str(error).strip()}") from None
 
@@ -117,7 +120,7 @@ def _read_text(text: str) -> Table:
     if not evenness(separator)[0]:
         raise ValueError("it has no columns separated by commas, semicolons, tabs or bars")
     _check_size(text.count("\n") - HEAD, max(map(len, rows)))
-    names, wording, groups, header, skip = _header([[" ".join(cell.split()) for cell in row] for row in rows])
+    names, wording, header, skip = layouts.headings([[" ".join(cell.split()) for cell in row] for row in rows])
 
     stream.seek(0)
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
@@ -129,77 +132,5 @@ def _read_text(text: str) -> Table:
     )  # fmt: skip
     if (extra := frame.pop(len(names)).notna()).any():
         raise ValueError(f"respondent {extra.argmax() + 1} has more cells than the header has names")
-    frame = _respondents(frame, header).set_axis(names, axis=1)
-    for group in groups:
-        _read_tick_boxes(frame, group)
+    frame = layouts.respondents(frame, header).set_axis(names, axis=1)
     return Table(frame, {name: text for name, text in zip(names, wording, strict=True) if text and text != name})
-
-
-def _header(rows: list[list[str]]) -> tuple[list[str], list[str], list[dict[str, str]], list[str], int]:
-    """Column names, their wording, SurveyMonkey's groups of columns, the header row, and the rows before the data."""
-    filled = [sum(map(bool, row)) for row in rows]
-    fullest, width = max(filled), Counter(len(row) for row in rows if len(row) > 1).most_common(1)[0][0]
-    rows = [row + [""] * (width - len(row)) for row in rows] + [[""] * width] * 2
-    monkey = [
-        row[0].casefold().replace(" ", "") == "respondentid"
-        and not after[0]
-        and any(after)
-        and not all(map(is_answer, after))
-        for row, after in zip(rows, rows[1:], strict=False)
-    ]
-    at = next(i for i, count in enumerate(filled) if monkey[i] or count == fullest or count > max(2, fullest / 2))
-    top, second, skip = rows[at], (rows[at + 1] + [""] * len(rows[at]))[: len(rows[at])], at + 1
-    if 2 * sum(is_answer(cell) for cell in top if cell) > filled[at] and len(set(top) - {""}) < filled[at]:
-        raise ValueError(f"row {at + 1} holds answers, not names; add a header row that names the questions")
-
-    names, wording, groups = list(top), [""] * len(top), []
-    if monkey[at]:  # a question heads its first column only, and the row below names each part
-        skip, stem = skip + 1, ""
-        for j, part in enumerate(second):
-            if top[j]:
-                stem = top[j]
-                groups.append(dict[str, str]())
-            if part not in ("", "Response", "Open-Ended Response"):
-                names[j] = f"{stem} [{part}]"
-                groups[-1][names[j]] = part
-    elif _is_wording(second, rows[at + 2 :], filled[at]):  # Qualtrics, and files like it
-        wording, skip = second, skip + 1 + any('"importid"' in cell.casefold() for cell in rows[at + 2])
-
-    seen: Counter[str] = Counter()
-    for j, name in enumerate(names):
-        seen[name] += 1
-        names[j] = f"column {j + 1}" if not name else name if seen[name] == 1 else f"{name} ({seen[name]})"
-    return names, wording, groups, top, skip
-
-
-def _is_wording(row: list[str], below: list[list[str]], named: int) -> bool:
-    """A second heading is a full row, with no answers in it and nothing that recurs below."""
-    cells = [(j, cell) for j, cell in enumerate(row) if cell]
-    recurs = any(other[j : j + 1] == [cell] for other in below for j, cell in cells)
-    answers_follow = any(is_answer(cell) for other in below for cell in other if cell)
-    return len(cells) >= 0.9 * named and not recurs and answers_follow and not any(is_answer(cell) for _, cell in cells)
-
-
-def _respondents(frame: pd.DataFrame, header: list[str]) -> pd.DataFrame:
-    """Without empty rows, repeats of the header, and totals or notes under the table."""
-    repeats = sum((frame[j] == name).to_numpy(dtype=int) for j, name in enumerate(header))
-    blank = {j: [cell for cell in frame[j].cat.categories if not str(cell).strip(" -._\xa0")] for j in frame}
-    frame = frame[(frame.notna() & ~frame.isin(blank)).any(axis=1) & (repeats <= len(header) / 2)]
-    while len(frame):
-        cells = frame.iloc[-1].dropna()
-        note = len(cells) == 1 and not is_answer(cells.iloc[0]) and (frame[cells.index[0]] == cells.iloc[0]).sum() == 1
-        if not note and normalise(cells.iloc[0]).rstrip(":") not in ("total", "totals", "sum", "mean", "average"):
-            return frame.reset_index(drop=True)
-        frame = frame.iloc[:-1]
-    raise ValueError("it has a header but no respondents")
-
-
-def _read_tick_boxes(frame: pd.DataFrame, group: dict[str, str]) -> None:
-    """In "select all that apply", a blank is a no from anyone who ticked another box."""
-    boxes = [
-        name for name, part in group.items() if set(map(normalise, frame[name].dropna().unique())) <= {normalise(part)}
-    ]
-    if len(boxes) > 1:
-        ticked = frame[boxes].notna()
-        for name in boxes:
-            frame[name] = ticked[name].map({True: "Yes", False: "No"}).where(ticked.any(axis=1))

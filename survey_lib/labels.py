@@ -10,14 +10,14 @@ from typing import Any
 import pandas as pd
 
 _NO_ANSWER = re.compile(
-    r"[-.?_ ]*|#?n[/.]? ?a\.?|nan|null|<na>|#null!|dk(/\w+)?|missing|system missing|skip(ped)?|not (asked|answered)"
+    r"[-.?_ ]*|#?n[/.]? ?a\.?|nan|null|<na>|#null!|dk(/\w+)?|missing|system missing|skip|not (asked|answered)"
     r"|no (answer|response|opinion)|(i )?(don't|dont|do not|didn't|did not) (know|understand|remember|recall)\b.*"
     r"|(i am |i'm )?(not sure|unsure)\b.*|(i )?(can't|cannot) (say|choose|remember)|refus(ed?|al)\b.*"
     r"|(i )?(would |'d )?(prefer|rather) not\b.*|(not |in)applicable\b.*|(does not|doesn't) apply|unknown|undetermined"
-    r"|.*\(n/a\)|n/a\b.*|no (answer|opinion) ?/.*|declined?( to .*)?"
+    r"|.*\(n/a\)|n/a\b.*|no (answer|opinion) ?/.*|declined?( to .*)?|skipped\b.*|iap"
     r"|#(div/0!|value!|ref!|num!|name\?)"  # a spreadsheet's errors
 )
-_NEUTRAL = re.compile(r"neutral\b.*|neither\b.*|undecided|uncertain|indifferent|maybe|(about )?the same")
+_NEUTRAL = re.compile(r"neutral\b.*|neither\b.*|undecided|uncertain|indifferent|maybe|(about )?the same|fair|ok(ay)?")
 
 # Two-sided scales: a pole and a strength, as in "strongly disagree".
 _PAIRS = (
@@ -33,6 +33,7 @@ _STRENGTHS = {
     "slightly": 1, "a little": 1, "mildly": 1, "somewhat": 2, "tend to": 2, "partly": 2, "probably": 2,
     "moderately": 3, "fairly": 3, "mostly": 3, "quite": 3, "": 4, "very": 5, "strongly": 5, "much": 5,
     "definitely": 5, "very strongly": 6, "extremely": 6, "completely": 6, "totally": 6,
+    "a moderate amount": 3, "a lot": 5, "a great deal": 6,
 }  # fmt: skip
 
 # One-sided scales, lowest first. "|" joins labels of one rank. Starred labels make up the usual form of the scale.
@@ -41,21 +42,27 @@ _LADDERS = [
     " fairly often, *often|frequently, very often|very frequently|usually|most of the time, almost always,"
     " *always|all the time",
     "*none of the time, *a little of the time, *some of the time, *most of the time, *all of the time",
+    "never|none of the time, rarely|hardly ever, some of the time, often, most of the time, always|all of the time",
     "*not at all, *several days, *more than half the days, *nearly every day",
     "never, once, twice|more than once, three or more times|more than twice",
     "never, yearly|once a year, less than monthly|less than once a month, monthly|once a month, a few times a month,"
     " weekly|once a week, a few times a week|several times a week, daily|every day|once a day",
-    "terrible, very poor, *poor, *fair|average, *good, very good, *excellent",
-    "none|none at all|not at all, very little, a little|a little bit|slightly, some|somewhat,"
-    " a moderate amount|moderately, quite a bit, a lot|very|very much, a great deal|extremely",
-    "very low, *low, *medium|moderate, *high, very high",
+    "terrible, very poor, *poor, below average, *fair|average, satisfactory, above average, *good,"
+    " very good, *excellent",
+    "far below average, moderately below average, somewhat below average|below average, slightly below average,"
+    " average, slightly above average, somewhat above average|above average, moderately above average,"
+    " far above average",
+    "none|none at all|not at all|very slightly or not at all, very little, a little|a little bit|slightly,"
+    " some|somewhat, a moderate amount|moderately|moderately so, quite a bit, a lot|very|very much|very much so,"
+    " a great deal|extremely",
+    "none, very low, *low, *medium|moderate, *high, very high",
     "*definitely not|definitely no, *probably not|probably no, might or might not|maybe|possibly,"
     " *probably yes|probably, *definitely yes|definitely",
     "none, *mild, *moderate, *severe, very severe",
 ]
 _DEGREES = (  # of any adjective, as in "very concerned"
     "not at all {0}|not {0} at all|not {0}, not very {0}|not so {0}|not too {0}, slightly {0}|a little {0},"
-    " somewhat {0}, moderately {0}|fairly {0}, quite {0}|{0}, very {0}, extremely {0}"
+    " somewhat {0}, moderately {0}|fairly {0}, quite {0}|{0}, very {0}, extremely {0}|certainly {0}|completely {0}"
 )
 
 

@@ -11,10 +11,12 @@ import numpy as np
 from .labels import as_number, is_no_answer, natural_scale, normalise
 from .responses import MAX_LEVELS
 
-_NUMBERED = (  # "4 - Agree", "Agree (4)"
+_NUMBERED = (  # "4 - Agree", "Agree (4)", "Strongly agree 5"
     re.compile(r"\(?(?P<code>-?\d+)\s*[-=:.)(\u2013 ]\s*(?P<label>[^\W\d].*?)\)?"),
     re.compile(r"(?P<label>[^\W\d].*?)\s*\((?P<code>-?\d+)\)"),
+    re.compile(r"(?P<label>(strongly|very|extremely|completely|not at all) [a-z ]+?)\W+?(?P<code>-?\d+)"),
 )
+_NEGATION = re.compile(r"(i )?(no|not|never|\w+ not|\w+n't) .*")
 
 
 @dataclass
@@ -49,6 +51,11 @@ class Column:
         same = [v for v, other in enumerate(self.values) if normalise(other) == normalise(value)]
         return int(np.argmax(np.isin(self.which, same))) + 1
 
+    def drop_stray(self, code: float, given: bool = True) -> None:
+        self.missing.add(normalise(code))
+        if given:
+            self.notes.append(f"{code:g} lies far from the other answers and was read as no answer")
+
     def split_numbered_labels(self) -> None:
         """Read "4 - Agree" as the code 4 with a value label, if every answer has a number."""
         found = {text: next(filter(None, (p.fullmatch(text) for p in _NUMBERED)), None) for text in self.count()}
@@ -68,7 +75,12 @@ def infer_scales(columns: list[Column], any_codes: bool) -> None:
         if not counts:
             empty.append(column)
         elif None in numbers:
-            worded.append((column, set(counts)))
+            codes = [code for code in numbers if code is not None]
+            if len(codes) <= 3 and natural_scale(text for text in counts if as_number(text) is None):
+                for code in codes:  # Qualtrics writes -99 among the labels
+                    if not -1 < code < MAX_LEVELS:
+                        column.drop_stray(code)
+            worded.append((column, set(column.count())))
         else:
             numeric.append((column, numbers))
     _infer_numeric(numeric, any_codes)
@@ -79,6 +91,8 @@ def infer_scales(columns: list[Column], any_codes: bool) -> None:
             column.codes, column.labels = usual[0][0]
         else:
             column.problem = "no answers"
+    for column in columns:  # a missing code stays missing, even where the scale has a level with that number
+        column.values = [np.nan if normalise(value) in column.missing else value for value in column.values]
 
 
 def _infer_worded(columns: list[tuple[Column, set[str]]]) -> None:
@@ -90,7 +104,7 @@ def _infer_worded(columns: list[tuple[Column, set[str]]]) -> None:
     for (column, seen), scale in zip(columns, own, strict=True):
         # Borrow a longer scale from other columns, unless this one's is whole and well established.
         others = [other for other in shared if other != scale and seen <= set(other)]
-        if others:
+        if others and seen != {"no", "yes"}:
             other = max(others, key=lambda other: (shared[other], len(other)))
             partial = scale is None or (len(scale) > len(seen) and shared[other] >= shared[scale])
             if partial or _outnumbered(scale or (), other, shared):
@@ -98,7 +112,9 @@ def _infer_worded(columns: list[tuple[Column, set[str]]]) -> None:
         if scale:
             column.codes, column.labels = tuple(range(len(scale))), tuple(label.capitalize() for label in scale)
         elif odd := _odd_one_out(seen):
-            column.problem = f"respondent {column.row_of(odd)}'s answer is not on the others' scale; declare it"
+            column.problem = (
+                f"respondent {column.row_of(odd)} is the first with an answer off the others' scale; declare it"
+            )
         else:
             column.problem = "free text, or categories with no known order; if they have one, declare the scale"
 
@@ -122,11 +138,12 @@ def _infer_numeric(columns: list[tuple[Column, dict]], any_codes: bool) -> None:
     runs = {(min(n), max(n)) for _, n in columns if 2 < len(n) == max(n) - min(n) + 1 <= MAX_LEVELS}
     for column, counts in columns:
         codes = sorted(map(float, {*counts, *column.value_labels}))
-        strays = _strays(codes, runs) if len(codes) <= MAX_LEVELS + 4 and all(map(float.is_integer, codes)) else []
+        whole = len(codes) <= MAX_LEVELS + 4 and all(map(float.is_integer, codes))
+        strays = _strays(codes, counts, runs) if whole else []
+        if _is_spelt_out(column):
+            strays = [code for code in strays if code not in column.value_labels]
         for code in strays:
-            column.missing.add(normalise(code))
-            if counts.pop(code, 0):
-                column.notes.append(f"{code:g} lies far from the other codes and was read as no answer")
+            column.drop_stray(code, given=counts.pop(code, 0) > 0)
         _set_codes(column, [code for code in codes if code not in strays])
 
     plain = [(column, counts) for column, counts in columns if column.codes and not column.labels]
@@ -136,9 +153,19 @@ def _infer_numeric(columns: list[tuple[Column, dict]], any_codes: bool) -> None:
         low, high, step = column.codes[0], column.codes[-1], np.diff(column.codes).max(initial=1)
         if not any_codes and step == 1 and (low > 1 or high > 20):
             column.codes, column.problem = (), "numbers that are not a rating scale; if they are one, declare it"
+    for column, _ in columns:
+        kept = [r for r, code in enumerate(column.codes) if normalise(code) not in column.missing]
+        if len(kept) > 1:
+            column.codes = tuple(column.codes[r] for r in kept)
+            column.labels = tuple(column.labels[r] for r in kept if column.labels)
 
 
-def _strays(codes: list[float], runs: set[tuple[float, float]]) -> list[float]:
+def _is_spelt_out(column: Column) -> bool:
+    """Do the value labels make a whole scale, and not just its anchors? Then its codes may skip numbers."""
+    return len(column.value_labels) > 3 and bool(natural_scale(map(normalise, column.value_labels.values())))
+
+
+def _strays(codes: list[float], counts: dict, runs: set[tuple[float, float]]) -> list[float]:
     """Codes that stand apart from a rating scale, such as 99, 9 or -1 beside 1 to 5."""
     gaps = set(np.diff(codes))
     even = len(gaps) == 1 and (len(codes) > 2 or codes[0] == -codes[1] or codes in ([0, 10], [0, 100]))
@@ -156,7 +183,9 @@ def _strays(codes: list[float], runs: set[tuple[float, float]]) -> list[float]:
     for i in range(max(1, len(kept) - 4), len(kept)):
         gap, code, others_end_here = kept[i] - kept[i - 1], kept[i], kept[0] <= 1 and (kept[0], kept[i - 1]) in runs
         apart = gap > 4 or (gap > 1 and code >= 7 and (gap > 2 or code in (8, 9) or others_end_here))
-        explained = (within_a_run(code) or 10 in kept[i:]) and not (gap > 2 and others_end_here)
+        below, above = ([counts.get(each, 0) for each in side] for side in (kept[:i], kept[i:]))
+        cliff = below[-1] * (gap - 1) >= 8 and sum(above) < sum(below)  # a longer scale would have filled the gap
+        explained = ((within_a_run(code) and not cliff) or 10 in kept[i:]) and not (gap > 2 and others_end_here)
         if apart and not explained and kept[i - 1] <= 10:
             del kept[i:]
             break
@@ -173,8 +202,17 @@ def _set_codes(column: Column, codes: list[float]) -> None:
     step = _step(codes)
     if len(codes) == 2 and (codes[0] == -codes[1] or codes[1] - codes[0] >= 10):
         step = int(codes[1] - codes[0])
-    if any(code != round(code) for code in codes):
+    fractions = [normalise(code) for code in codes if code != round(code)]
+    if fractions and 10 * sum(map(column.count().__getitem__, fractions)) < column.count().total():
+        row = column.row_of(fractions[0])
+        column.problem = f"respondent {row} has a fraction, off the others' scale; remove it, or declare it missing"
+    elif fractions:
         column.problem = "measurements, not whole-number codes; if they are a scale, declare it"
+    elif _is_spelt_out(column) and set(codes) == set(column.value_labels):
+        column.codes = tuple(map(int, codes))
+        if len(set(np.diff(codes))) > 1:
+            column.notes.append("its codes are unevenly spaced; to space them evenly, declare the scale by label")
+        _check_value_labels(column)
     elif (codes[-1] - codes[0]) / step >= MAX_LEVELS:
         column.problem = f"numbers that span more than {MAX_LEVELS} levels; declare any missing codes, or group them"
     else:
@@ -188,9 +226,13 @@ def _check_value_labels(column: Column) -> None:
     words = [normalise(column.value_labels[code]) for code in column.codes if code in column.value_labels]
     scale = natural_scale(words)
     ranks = [scale.index(word) for word in words] if scale else []
+    anchors = len(words) <= min(3, len(column.codes) - 2)
+    one_unit = len(words) > 2 and len({word.removesuffix("s") for word in words}) == 1  # "1 star", "2 stars"
     if scale and ranks not in (sorted(ranks), sorted(ranks, reverse=True)):
         column.codes, column.problem = (), "its codes are not in the order of its labels; declare the scale by label"
-    elif scale or column.ordinal or len(words) <= min(3, len(column.codes) - 2):
+    elif not scale and len(words) > 3 and _NEGATION.fullmatch(words[-1]) and natural_scale(words[:-1]):
+        column.codes, column.problem = (), "its last label may mean no answer; declare it missing, or declare the scale"
+    elif scale or column.ordinal or anchors or one_unit:
         column.labels = tuple(column.value_labels.get(code, str(code)) for code in column.codes)
     else:
         column.codes, column.problem = (), "categories with no known order; if they have one, declare the scale"
@@ -201,7 +243,8 @@ def _widen(column: Column, counts: dict, shared: Counter) -> None:
     own = column.codes
     others = [other for other in shared if set(own) < set(other)]
     if others:
-        other = max(others, key=lambda other: (shared[other], len(other)))
+        shortest = min((len(other) for other in others if other[0] <= 1 and len(other) > 4), default=MAX_LEVELS)
+        other = max(others, key=lambda other: (len(other) <= shortest + 1, shared[other], len(other)))
         ends = [code for code, end in ((own[0], other[0]), (own[-1], other[-1])) if code != end]
         tails_off = len(own) > 2 and all(counts.get(code, 0) < 0.05 * sum(counts.values()) for code in ends)
         plausible = tails_off or (len(other) == len(own) + 1 and len(own) > 2)

@@ -52,6 +52,7 @@ SAVED_AS = {
     "decimals": CLEAN.replace(",1\n", ",1.0\n"),
     "ruled header": CLEAN.replace("q3\n", "q3\n--,--,,-\n"),
     "footer": CLEAN + "Total,,,15\nSource: our panel\n",
+    "summary rows": CLEAN + "\nN,5,4,5\nMean,,,3.2\nSD,,,1.4\nMedian,,,3\nMin,,,1\nMax,,,5\n",
     "repeated header": CLEAN.replace("103", "id,Café,q2,q3\n103"),
     "don't know": CLEAN.replace(",,", ",Don’t know,"),
 }
@@ -103,7 +104,7 @@ EXPORTS = {
     "Qualtrics": "StartDate,Status,Progress,Finished,RecipientEmail,LocationLatitude,Q1,Q2\n"
     'Start Date,Response Type,Progress,Finished,Recipient Email,Location Latitude,"I like\ntea",I like jam\n'
     + ",".join(['"{""ImportId"":""x""}"'] * 8)
-    + "\n2024-01-01,0,100,1,a@example.org,1,Agree,No\n2024-01-02,1,50,0,b@example.org,2,Disagree,Yes\n",
+    + "\n2024-01-01,0,100,1,a@example.org,1,Agree,No\n2024-01-02,0,50,0,b@example.org,2,Disagree,Yes\n",
     "SurveyMonkey": "Respondent ID,Collector ID,First Name,Rate these,,Why?\n,,,Tea,Jam,Open-Ended Response\n"
     "1,7,Secret,Agree,No,Because\n2,7,Hidden,Disagree,Yes,\n",
     "Google Forms": "Timestamp,Email Address,Rate [Tea],Rate [Jam]\n"
@@ -121,9 +122,77 @@ def test_exports(read, tool):
     assert not any(secret in f"{responses.questions} {responses.notes}" for secret in ("example.org", "Secret"))
 
 
-def test_tick_boxes(read):
-    responses = read("Respondent ID,Which?,,Ok?\n,Tea,Jam,Response\n1,Tea,,Yes\n2,,,No\n3,Tea,Jam,No\n")
+@pytest.mark.parametrize(
+    ("header", "tea", "jam"),
+    [
+        ("Respondent ID,Which?,,Ok?\n,Tea,Jam,Response", "Tea", "Jam"),
+        ("Respondent ID,Which?,,Ok?\n,Tea,Jam,Response", "1", "2"),
+        ("id,Q1_1,Q1_2,Q2", "1", "1"),
+        ("id,Q1_1,Q1_2,Q2\nResponse ID,Which? - Tea,Which? - Jam,Ok?", "Tea", "Jam"),
+        ("id,G1[SQ001],G1[SQ002],G2", "Y", "Y"),
+    ],
+)
+def test_tick_boxes(read, header, tea, jam):
+    responses = read(f"{header}\n1,{tea},,Yes\n2,,,No\n3,{tea},{jam},No\n")
     assert np.array_equal(responses.to_numpy()[:, :2], [[1, 0], [np.nan, np.nan], [1, 1]], equal_nan=True)
+
+
+def test_ratings_are_not_tick_boxes(read):
+    responses = read({"q_1": [1, 1, "", 1], "q_2": [1, 2, 3, ""], "q_3": [3, 2, "", 1]})
+    assert np.array_equal(responses.to_numpy()[:, 0], [1, 1, np.nan, 1], equal_nan=True)
+    with pytest.warns(UserWarning, match="one column for each question"):
+        assert read("Respondent ID,Tea?,,Ok?\n,Agree,Disagree,Response\n1,Agree,,Yes\n2,,Disagree,No\n").names == [
+            "Ok?"
+        ]
+
+
+QUALTRICS = 'Status,Q1,Q2\nResponse Type,Calm,Happy\n"{""ImportId"":""status""}",,\n'
+
+
+def test_previews_are_not_respondents(read):
+    with pytest.warns(UserWarning, match="2 previews and tests"):
+        responses = read(QUALTRICS + "Survey Preview,1,1\nIP Address,1,2\nSurvey Test,2,2\nIP Address,2,1\n")
+    assert responses.to_numpy().tolist() == [[1, 2], [2, 1]]
+    assert len(read(QUALTRICS + "Survey Test,1,2\nSurvey Test,2,1\n")) == 2
+
+
+@pytest.mark.parametrize(
+    "first", [["Good", "Poor", "Average"], ["Ann", "Bo", "Max"], ["Y", "Y", "N"], ["So so", "Fine", "Total waste"]]
+)
+def test_the_last_respondent_is_not_a_summary(read, first):
+    assert len(read("a,b,c\n" + "".join(f"{cell},{i % 2},1\n" for i, cell in enumerate(first)))) == 3
+
+
+NOT_QUESTIONS = (
+    "What is your gender? - Selected Choice|Which of the following best describes your race?|3. Gender|D1_gender"
+    "|In which state do you currently reside?|Q1_DO_2|FL_6_DO_Block1|Q9_NPS_GROUP|Q_BallotBoxStuffing|race___1"
+    "|phq_complete|lastpage. Last page|G01Q02. What is your age?|filter_$"
+)
+QUESTIONS = "How important is your religion?|What do you think of your city?|Q5_location|Q2. Price|What is your view?"
+
+
+def test_titles_rule_out_background_and_bookkeeping_only(read):
+    table = dict.fromkeys(f"{NOT_QUESTIONS}|{QUESTIONS}".split("|"), [1, 2, 3, 2])
+    table |= dict.fromkeys(["What is your race? [White]", "Race (choice=White)", "Phone"], ["Yes", "No"] * 2)
+    assert read(table).names == [*QUESTIONS.split("|"), "Phone"]
+
+
+def test_value_labels_with_odd_codes(tmp_path):
+    codes = {"edited": [1, 11, 12, 13, 14], "gap": [1, 2, 4, 5, 6], "plain": [1, 2, 3, 4, 5], "tail": [1, 2, 3, 4, 5]}
+    labels = {name: dict(zip(each, AGREE, strict=True)) for name, each in codes.items()}
+    labels["tail"] = dict(enumerate(["Poor", "Fair", "Good", "Excellent", "Did not use"], start=1))
+    pyreadstat.write_sav(
+        pd.DataFrame(codes), tmp_path / "a.sav", variable_value_labels=labels, variable_measure={"tail": "ordinal"}
+    )
+    with pytest.warns(UserWarning, match="'tail': its last label may mean no answer"):
+        responses = read_responses(tmp_path / "a.sav")
+    assert responses.levels.T.tolist() == [[0, 1, 2, 3, 4]] * 3
+    assert read_responses(tmp_path / "a.sav", missing=["Did not use"]).levels[:, 3].tolist() == [0, 1, 2, 3, -1]
+
+
+def test_an_ordered_categorical_can_hold_dont_know():
+    answers = pd.Categorical(["Few", "Many", "Don't know"], ["Few", "Many", "Don't know"], ordered=True)
+    assert DRAL(1).fit(pd.DataFrame({"a": answers, "b": [0, 1, 1]})).questions_[0].labels == ("Few", "Many")
 
 
 @pytest.mark.parametrize(
@@ -140,6 +209,14 @@ def test_tick_boxes(read):
         "Poor, Fair, Good, Very good, Excellent",
         "None, Mild, Moderate, Severe",
         "Definitely not, Probably not, Might or might not, Probably yes, Definitely yes",
+        "Very bad, Bad, Fair, Good, Very good",
+        "Poor, Below average, Average, Good, Excellent",
+        "Far below average, Somewhat below average, Average, Somewhat above average, Far above average",
+        "None of the time, Rarely, Some of the time, Often, All of the time",
+        "Very slightly or not at all, A little, Moderately, Quite a bit, Extremely",
+        "Not true, Somewhat true, Certainly true",
+        "Dislike a great deal, Dislike a little, Neither like nor dislike, Like a little, Like a great deal",
+        "None, Low, Medium, High",
         "Never, Monthly, Weekly, Daily",
     ],
 )
@@ -151,6 +228,8 @@ def test_natural_order(read, scale):
 def test_numbered_labels_keep_their_numbers(read):
     responses = read({"q": ["1 - Cold", "2", "5 - Hot", "9 - Don't know", "4"]})
     assert np.array_equal(responses.to_numpy()[:, 0], [1, 2, 5, np.nan, 4], equal_nan=True)
+    responses = read({"ends": ["Strongly disagree 1", "2", "Strongly agree 5"], "n": ["1 star", "2 stars", "3 stars"]})
+    assert responses.to_numpy().T.tolist() == [[1, 2, 5], [1, 2, 3]]
 
 
 def test_unchosen_levels_keep_their_places(read):
@@ -189,6 +268,21 @@ def test_a_stray_beside_a_longer_scale(read):
         read({"q": [1, 2, 3, 4, 5, 10]})
 
 
+def test_strays_in_every_short_column(read):
+    table = {"likert": [1, 2, 3, 4, 5, 9], "yes_no": [1, 2, 9], "words": [*AGREE, -99], "long": range(11)}
+    table["skewed"] = [0, 1, 1, 7, 8, 8, 9, 9, 9]
+    with pytest.warns(UserWarning, match="'likert': 9.*'yes_no': 9.*'words': -99"):
+        responses = read({name: np.resize(list(values), 60) for name, values in table.items()})
+    assert responses.n_levels.tolist()[:4] == [5, 2, 5, 11] and (responses.levels[:, 4] >= 0).all()
+
+
+def test_a_scale_borrows_only_from_its_like(read):
+    table = {"high": [3, 4, 5], "five": range(1, 6), "ten": range(1, 11), "also": range(1, 11)}
+    table |= {"two": ["No", "Yes"], "three": ["No", "Maybe", "Yes"]}
+    responses = read({name: np.resize(list(values), 30) for name, values in table.items()})
+    assert responses.n_levels.tolist() == [5, 5, 10, 10, 2, 3]
+
+
 @pytest.mark.parametrize("codes", [range(11), range(1, 10), range(-3, 4), (-1, 1), range(0, 101, 25)])
 def test_real_scales_are_not_strays(read, codes):
     assert read({"q": [*codes, *codes]}).questions[0].codes == tuple(codes)
@@ -211,9 +305,21 @@ def test_an_order_is_never_guessed_and_everything_can_be_declared(read):
         read(table, columns=["sise"])
 
 
+def test_a_declared_missing_code_is_never_a_level(read):
+    table = {"words": [*AGREE, 0], "middle": [1, 2, 3, 4, 5, 3], "low": [0, 1, 2, 3, 4, 5]}
+    responses = read(table, missing={"*": [0], "middle": [3]})
+    assert responses.levels.T.tolist() == [[0, 1, 2, 3, 4, -1], [0, 1, -1, 2, 3, -1], [-1, 0, 1, 2, 3, 4]]
+    assert responses.questions[1].codes == (1, 2, 4, 5)
+
+
 def test_a_typo_points_to_its_row(read):
     with pytest.warns(UserWarning, match="respondent 6"):
         assert read({"q": [*AGREE, "Agre"], "other": [1, 2] * 3}).names == ["other"]
+
+
+def test_a_lone_fraction_points_to_its_row(read):
+    with pytest.warns(UserWarning, match="respondent 21 has a fraction"):
+        assert read({"q": [1, 2, 3, 4] * 5 + [2.5], "other": [1, 2, 3] * 7}).names == ["other"]
 
 
 def test_a_partial_file_is_completed_by_label(read):
