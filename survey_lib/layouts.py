@@ -100,7 +100,7 @@ def read_tick_boxes(table: Table) -> None:
         for position, name in enumerate(names, start=1):
             if len(values := frame[name].dropna().unique()) < 2:
                 mark = normalise(values[0]) if len(values) else ""
-                title = normalise(table.wording.get(name, name)).removesuffix("]")
+                title = normalise(table.wording.get(name, name).removesuffix("]"))
                 if mark in (*_TICKS, str(position)) or (as_number(mark) is None and title.endswith(mark)):
                     marks[name] = mark
         ticked, words = frame[list(marks)].notna(), set(marks.values()) - {"", *_TICKS}

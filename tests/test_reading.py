@@ -49,6 +49,7 @@ SAVED_AS = {
     "empty rows": CLEAN.replace("\n", "\n,,,\n\n"),
     "empty column": CLEAN.replace("\n", ",\n"),
     "spaces": CLEAN.replace(",", ", "),
+    "full stop": CLEAN.replace("Neutral", "Neutral."),
     "decimals": CLEAN.replace(",1\n", ",1.0\n"),
     "ruled header": CLEAN.replace("q3\n", "q3\n--,--,,-\n"),
     "footer": CLEAN + "Total,,,15\nSource: our panel\n",
