@@ -67,12 +67,12 @@ _DEGREES = (  # of any adjective, as in "very concerned"
 
 
 def normalise(value: Any) -> str:
-    """A cell's text, whatever its case, spacing, quotation marks or full stop. Numbers have one spelling."""
+    """A cell's text, whatever its case, spacing, quotation marks or final stops. Numbers have one spelling."""
     number = as_number(value)
     if number is not None and not isinstance(value, bool):
         return f"{number:.12g}"
     text = unicodedata.normalize("NFKC", str(value)).translate({0x2019: "'", 0x2018: "'", 0x200B: None, 0xFEFF: None})
-    return " ".join(text.casefold().split()).removesuffix(".")
+    return " ".join(text.casefold().split()).rstrip(". ")
 
 
 def name_key(name: Any) -> str:

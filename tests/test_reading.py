@@ -313,6 +313,11 @@ def test_a_declared_missing_code_is_never_a_level(read):
     assert responses.questions[1].codes == (1, 2, 4, 5)
 
 
+def test_declared_labels_can_end_in_an_ellipsis(read):
+    responses = read({"q": ["Hmm...", "Sure", "Later..."]}, scales={"q": ["Hmm...", "Sure"]}, missing=["Later..."])
+    assert responses.levels[:, 0].tolist() == [0, 1, -1]
+
+
 def test_a_typo_points_to_its_row(read):
     with pytest.warns(UserWarning, match="respondent 6"):
         assert read({"q": [*AGREE, "Agre"], "other": [1, 2] * 3}).names == ["other"]
