@@ -11,7 +11,7 @@ import pandas as pd
 
 from .labels import as_number, is_no_answer, name_key, natural_scale, normalise
 from .responses import MAX_LEVELS, MAX_QUESTIONS, Question, Responses
-from .scales import Column, infer_scales
+from .scales import Column, Doubt, infer_scales
 from .titles import ruled_out
 
 
@@ -176,13 +176,8 @@ def _assemble(columns: list[Column], wording: Mapping[Hashable, str]) -> Respons
                 raise ValueError(f"respondent {column.row_of(value)}: {error}") from None
         levels[:, j] = table[column.which]
 
-    doubts = [
-        f"{c.name!r}: {text}"
-        for c in columns
-        for text in (c.problem, *c.notes)
-        if re.search("no (answer|respondent)\\b|others'|one choice", text)
-    ]
+    doubts = [f"{c.name!r}: {text}" for c in columns for text in (c.problem, *c.notes) if isinstance(text, Doubt)]
     if doubts:
         warnings.warn("; ".join(doubts[:5]) + (f"; and {len(doubts) - 5} more" if doubts[5:] else ""), stacklevel=4)
-    notes = {column.name: column.problem or "; ".join(column.notes) for column in columns}
+    notes = {column.name: str(column.problem) or "; ".join(column.notes) for column in columns}
     return Responses(levels, tuple(questions), notes)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from .columns import Table
 from .labels import as_number, is_answer, natural_scale, normalise
+from .scales import Doubt
 
 _SUMMARY = re.compile(
     r"((grand )?totals?|sum|mean|average|avg|median|mode|count|variance|std|std?\.? ?dev|standard deviation)"
@@ -89,7 +90,9 @@ def drop_trial_runs(table: Table) -> None:
         trial = table.frame["Status"].astype(object).map(normalise).isin(_TRIAL_RUNS)
         if 0 < trial.sum() < len(trial):
             table.frame = table.frame[~trial].reset_index(drop=True)
-            table.problems["Status"] = f"bookkeeping; its {trial.sum()} previews and tests count as no respondent"
+            table.problems["Status"] = Doubt(
+                f"bookkeeping; its {trial.sum()} previews and tests count as no respondent"
+            )
 
 
 def read_tick_boxes(table: Table) -> None:
@@ -109,7 +112,7 @@ def read_tick_boxes(table: Table) -> None:
             continue
         for name in marks:
             if len(words) > 1 and natural_scale(words):
-                table.problems[name] = "one choice of a scale; export the file with one column for each question"
+                table.problems[name] = Doubt("one choice of a scale; export the file with one column for each question")
             else:
                 frame[name] = ticked[name].astype(float).where(answered)
                 table.value_labels[name] = {0: "No", 1: "Yes"}

@@ -19,6 +19,10 @@ _NUMBERED = (  # "4 - Agree", "Agree (4)", "Strongly agree 5"
 _NEGATION = re.compile(r"(i )?(no|not|never|\w+ not|\w+n't) .*")
 
 
+class Doubt(str):
+    """A note or problem that the user should check, so it is raised as a warning too."""
+
+
 @dataclass
 class Column:
     """A column on its way to being a question. It ends with `codes`, or with a `problem`.
@@ -54,7 +58,7 @@ class Column:
     def drop_stray(self, code: float, given: bool = True) -> None:
         self.missing.add(normalise(code))
         if given:
-            self.notes.append(f"{code:g} lies far from the other answers and was read as no answer")
+            self.notes.append(Doubt(f"{code:g} lies far from the other answers and was read as no answer"))
 
     def split_numbered_labels(self) -> None:
         """Read "4 - Agree" as the code 4 with a value label, if every answer has a number."""
@@ -112,7 +116,7 @@ def _infer_worded(columns: list[tuple[Column, set[str]]]) -> None:
         if scale:
             column.codes, column.labels = tuple(range(len(scale))), tuple(label.capitalize() for label in scale)
         elif odd := _odd_one_out(seen):
-            column.problem = (
+            column.problem = Doubt(
                 f"respondent {column.row_of(odd)} is the first with an answer off the others' scale; declare it"
             )
         else:
@@ -205,7 +209,9 @@ def _set_codes(column: Column, codes: list[float]) -> None:
     fractions = [normalise(code) for code in codes if code != round(code)]
     if fractions and 10 * sum(map(column.count().__getitem__, fractions)) < column.count().total():
         row = column.row_of(fractions[0])
-        column.problem = f"respondent {row} has a fraction, off the others' scale; remove it, or declare it missing"
+        column.problem = Doubt(
+            f"respondent {row} has a fraction, off the others' scale; remove it, or declare it missing"
+        )
     elif fractions:
         column.problem = "measurements, not whole-number codes; if they are a scale, declare it"
     elif _is_spelt_out(column) and set(codes) == set(column.value_labels):
@@ -231,7 +237,8 @@ def _check_value_labels(column: Column) -> None:
     if scale and ranks not in (sorted(ranks), sorted(ranks, reverse=True)):
         column.codes, column.problem = (), "its codes are not in the order of its labels; declare the scale by label"
     elif not scale and len(words) > 3 and _NEGATION.fullmatch(words[-1]) and natural_scale(words[:-1]):
-        column.codes, column.problem = (), "its last label may mean no answer; declare it missing, or declare the scale"
+        column.codes = ()
+        column.problem = Doubt("its last label may mean no answer; declare it missing, or declare the scale")
     elif scale or column.ordinal or anchors or one_unit:
         column.labels = tuple(column.value_labels.get(code, str(code)) for code in column.codes)
     else:
@@ -258,7 +265,11 @@ def _widen(column: Column, counts: dict, shared: Counter) -> None:
     if column.codes != own:
         column.notes.append("the scale includes levels that nobody chose")
     if len(own) > 4 and own[-1] >= 7 and own[-1] in counts and own[-2] not in counts:
-        column.notes.append(f"{own[-1]:g} stands apart, but is read as a level; if it means no answer, declare it")
+        column.notes.append(
+            Doubt(f"{own[-1]:g} stands apart, but is read as a level; if it means no answer, declare it")
+        )
     for shorter, end in ((own[1:], own[0]), (own[:-1], own[-1])):
         if len(shorter) > 1 and shared[shorter] > 2 * shared[own]:
-            column.notes.append(f"few columns reach {end:g}, read here as a level; if it means no answer, declare it")
+            column.notes.append(
+                Doubt(f"few columns reach {end:g}, read here as a level; if it means no answer, declare it")
+            )
