@@ -23,8 +23,8 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	touch $@
 
 # numba does not notice a change in a file that a kernel imports, so recompile them all together.
-$(VENV)/compiled: $(VENV)/installed $(addprefix survey_lib/,gaussian.py ep.py belief.py lookahead.py gibbs.py)
-	rm -f survey_lib/__pycache__/*.nb[ic]
+$(VENV)/compiled: $(VENV)/installed $(addprefix survey_lib/dral/,gaussian.py ep.py belief.py lookahead.py gibbs.py)
+	rm -f survey_lib/dral/__pycache__/*.nb[ic]
 	$(BIN)python -m compileall -q survey_lib
 	$(BIN)python -c "import survey_lib as s; [m.fit(s.simulate(50, 5).responses).interview().next_question() for m in (s.DRAL(), s.CalibratedDRAL())]"
 	touch $@

@@ -1,18 +1,19 @@
 """Ask a few well-chosen survey questions and predict the rest."""
 
-from .calibrated import CalibratedDRAL
-from .datasets import load_dataset, simulate
-from .dral import DRAL
-from .files import read_responses
-from .fixed_form import FixedFormBaseline
-from .interview import Interview
-from .model import Guess, SurveyModel
-from .pca import PCABaseline
-from .regression import CompleteCaseBaseline, LinearBaseline, MissingIndicatorBaseline
-from .responses import Question, Responses
-from .storage import load_model
-from .study import Study
-from .svm import SVMBaseline
+from survey_lib.baselines.fixed_form import FixedFormBaseline
+from survey_lib.baselines.pca import PCABaseline
+from survey_lib.baselines.regression import CompleteCaseBaseline, LinearBaseline, MissingIndicatorBaseline
+from survey_lib.baselines.svm import SVMBaseline
+from survey_lib.datasets.public import load_dataset, simulate
+from survey_lib.dral import gibbs
+from survey_lib.dral.calibrated import CalibratedDRAL
+from survey_lib.dral.model import DRAL
+from survey_lib.experiment.study import Study
+from survey_lib.interview import Interview
+from survey_lib.model import Guess, SurveyModel
+from survey_lib.reading.files import read_responses
+from survey_lib.responses import Question, Responses
+from survey_lib.storage import load_model
 
 __all__ = [
     "DRAL",
@@ -29,6 +30,7 @@ __all__ = [
     "SVMBaseline",
     "Study",
     "SurveyModel",
+    "gibbs",
     "load_dataset",
     "load_model",
     "read_responses",

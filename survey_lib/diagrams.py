@@ -10,10 +10,10 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Ellipse, Rectangle
 
-from .bayesian import principal_axes
-from .claims import FAILS, HOLDS, UNCLEAR
-from .plots import BLUE, DASHES, GREEN, GREY, ORANGE, PURPLE, RED, panels
-from .responses import Responses
+from survey_lib.claims import FAILS, HOLDS, UNCLEAR
+from survey_lib.dral.bayesian import principal_axes
+from survey_lib.plots import BLUE, DASHES, GREEN, GREY, ORANGE, PURPLE, RED, panels
+from survey_lib.responses import Responses
 
 
 def short(text: Any, width: int = 38) -> str:

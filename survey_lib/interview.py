@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .rules import RULES, Rule, best
+from survey_lib.rules import RULES, Rule, best
 
 if TYPE_CHECKING:
-    from .model import SurveyModel
+    from survey_lib.model import SurveyModel
 
 
 def require_count(name: str, value: Any, least: int) -> None:

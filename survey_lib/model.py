@@ -10,10 +10,10 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from .columns import as_frame, as_responses
-from .interview import Interview
-from .labels import name_key
-from .responses import Responses
+from survey_lib.interview import Interview
+from survey_lib.labels import name_key
+from survey_lib.reading.columns import as_frame, as_responses
+from survey_lib.responses import Responses
 
 
 class Guess(NamedTuple):

@@ -12,8 +12,8 @@ from IPython.display import display
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from .claims import half_width
-from .outputs import Folder, csv_bytes
+from survey_lib.claims import half_width
+from survey_lib.outputs import Folder, csv_bytes
 
 # From the colour-blind-safe palettes of Okabe and Ito, and of Paul Tol. Information gain is plain DRAL.
 BLUE, ORANGE, GREEN, RED, GREY, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#8C8C8C", "#332288"

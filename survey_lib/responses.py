@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .labels import is_no_answer, normalise
+from survey_lib.labels import is_no_answer, normalise
 
 MAX_LEVELS = 21
 MAX_QUESTIONS = 2_000

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .gaussian import kernel
-from .lookahead import ENTROPY, SQUARED_ERROR, TRAIT_VARIANCE
+from survey_lib.beliefs import ENTROPY, SQUARED_ERROR, TRAIT_VARIANCE
+from survey_lib.compiled import kernel
 
 if TYPE_CHECKING:
-    from .interview import Interview
+    from survey_lib.interview import Interview
 
 Rule = Callable[["Interview"], Any]
 WIDE, SHORTLIST = 100, 20  # with more than 100 questions left, expected_error looks ahead on 20 of them

@@ -4,9 +4,9 @@ import inspect
 import tomllib
 from pathlib import Path
 
-from .datasets import DESCRIPTIONS, load_dataset
-from .files import read_responses
-from .responses import Responses
+from survey_lib.datasets.public import DESCRIPTIONS, load_dataset
+from survey_lib.reading.files import read_responses
+from survey_lib.responses import Responses
 
 MIN_RESPONDENTS = 20
 

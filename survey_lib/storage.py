@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from .bayesian import BayesianModel
-from .belief import Mixture
-from .calibrated import CalibratedDRAL
-from .dral import DRAL
-from .responses import Question
+from survey_lib.dral.bayesian import BayesianModel
+from survey_lib.dral.belief import Mixture
+from survey_lib.dral.calibrated import CalibratedDRAL
+from survey_lib.dral.model import DRAL
+from survey_lib.responses import Question
 
 FORMAT, VERSION = "survey-lib model", 1
 MODELS = {model.__name__: model for model in (DRAL, CalibratedDRAL)}

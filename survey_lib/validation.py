@@ -5,13 +5,13 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from .bayesian import BayesianModel
-from .calibrated import CalibratedDRAL
-from .experiment import METRICS, interview_errors, reply, score
-from .fixed_form import FixedFormBaseline
-from .form import Form
-from .responses import Responses
-from .sources import usable
+from survey_lib.baselines.fixed_form import FixedFormBaseline
+from survey_lib.dral.bayesian import BayesianModel
+from survey_lib.dral.calibrated import CalibratedDRAL
+from survey_lib.experiment.protocol import METRICS, interview_errors, reply, score
+from survey_lib.form.tree import Form
+from survey_lib.responses import Responses
+from survey_lib.sources import usable
 
 MAX_ROWS, MAX_ANSWERS = 10_000, 2_000_000  # to train on; more would take long and add little
 HELD_OUT, FOLDS, LONGEST = 400, 5, 60

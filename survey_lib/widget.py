@@ -8,9 +8,9 @@ import ipywidgets as widgets
 import numpy as np
 from matplotlib.figure import Figure
 
-from . import diagrams, plots
-from .bayesian import BayesianModel
-from .responses import Responses
+from survey_lib import diagrams, plots
+from survey_lib.dral.bayesian import BayesianModel
+from survey_lib.responses import Responses
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 

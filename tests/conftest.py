@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from survey_lib import DRAL, CalibratedDRAL, simulate, workers
+from survey_lib import DRAL, CalibratedDRAL, simulate
+from survey_lib.experiment import workers
 
 os.environ[workers.TEXT_PROGRESS] = "0"
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 
-from survey_lib import chain
+from survey_lib.commands import chain
 
 ROOT = Path(__file__).parent.parent
 DATA = ("epi", "ces2018")

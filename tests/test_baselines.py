@@ -7,8 +7,8 @@ from sklearn.decomposition import PCA
 from sklearn.svm import LinearSVC
 
 import survey_lib as sl
-from survey_lib import pca, regression
-from survey_lib.fixed_form import best_fixed_list
+from survey_lib.baselines import pca, regression
+from survey_lib.baselines.fixed_form import best_fixed_list
 
 ANSWERS = {"sim1": 1, "sim4": 0, "sim6": 1}
 ASKED, GIVEN = list(ANSWERS), np.array([*ANSWERS.values()])

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 from scipy import special
 
-from survey_lib import DRAL, CalibratedDRAL, FixedFormBaseline, Study, gibbs, load_dataset
+from survey_lib import DRAL, CalibratedDRAL, FixedFormBaseline, Study, load_dataset
 from survey_lib.claims import curve, gap
+from survey_lib.dral import gibbs
 from survey_lib.validation import forecasts, reliability
 
 

@@ -3,8 +3,9 @@ import socket
 import nbformat
 import pytest
 
-from survey_lib import chain, load_model, read_responses
-from survey_lib.cli import main
+from survey_lib import load_model, read_responses
+from survey_lib.commands import chain
+from survey_lib.commands.cli import main
 from survey_lib.validation import Validation
 
 

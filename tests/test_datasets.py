@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 import rdata
 
-from survey_lib import datasets, load_dataset, topics
+from survey_lib import load_dataset
+from survey_lib.datasets import public as datasets
+from survey_lib.datasets import topics
 
 
 def test_offline_data_sets():

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from survey_lib import DRAL
-from survey_lib.experiment import reply
-from survey_lib.form import Form
+from survey_lib.experiment.protocol import reply
+from survey_lib.form.tree import Form
 from survey_lib.validation import Validation
 
 AWKWARD = ["</script><b>bold</b>", "=1+1", 'costs $5, or "$10"']

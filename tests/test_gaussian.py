@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
-from survey_lib import gaussian
+from survey_lib.dral import gaussian
 
 
 @pytest.mark.parametrize("z", [-300, -40, -16.01, -15.99, -8, -1.234, 0, 0.5, 3, 9, 40])

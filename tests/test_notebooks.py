@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 from refresh import ROOT, claims_table
 
-from survey_lib import chain, exercises, report
+from survey_lib.commands import chain, exercises, report
 
 NOTEBOOKS = {path.stem: nbformat.read(path, as_version=4) for path in chain.notebooks()}
 

@@ -5,7 +5,8 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from survey_lib import DRAL, files, read_responses, sources
+from survey_lib import DRAL, read_responses, sources
+from survey_lib.reading import files
 
 AGREE = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
 CLEAN = """id,Café,q2,q3

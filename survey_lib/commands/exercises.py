@@ -4,8 +4,8 @@ from pathlib import Path
 
 import nbformat
 
-from .chain import notebooks
-from .outputs import Folder
+from survey_lib.commands.chain import notebooks
+from survey_lib.outputs import Folder
 
 
 def student_copy(path: Path) -> nbformat.NotebookNode:

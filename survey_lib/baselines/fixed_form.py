@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .baseline import Baseline, Fit
-from .responses import Responses
-from .rules import best, variance_explained
+from survey_lib.baselines.base import Baseline, Fit
+from survey_lib.responses import Responses
+from survey_lib.rules import best, variance_explained
 
 
 class FixedGuess(NamedTuple):

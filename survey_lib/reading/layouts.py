@@ -6,9 +6,9 @@ from itertools import groupby
 
 import pandas as pd
 
-from .columns import Table
-from .labels import as_number, is_answer, natural_scale, normalise
-from .scales import Doubt
+from survey_lib.labels import as_number, is_answer, natural_scale, normalise
+from survey_lib.reading.columns import Table
+from survey_lib.reading.scales import Doubt
 
 _SUMMARY = re.compile(
     r"((grand )?totals?|sum|mean|average|avg|median|mode|count|variance|std|std?\.? ?dev|standard deviation)"

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .gaussian import absorb, cdf, inline, kernel, minus, product, times, truncate
+from survey_lib.compiled import inline, kernel
+from survey_lib.dral.gaussian import absorb, cdf, minus, product, times, truncate
 
 FLOOR = 1e-9  # no level is ever impossible
 

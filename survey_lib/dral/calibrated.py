@@ -3,11 +3,11 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from .bayesian import BayesianModel, orientation, principal_axes
-from .belief import Mixture
-from .gibbs import Sampler
-from .interview import require_count
-from .responses import Responses
+from survey_lib.dral.bayesian import BayesianModel, orientation, principal_axes
+from survey_lib.dral.belief import Mixture
+from survey_lib.dral.gibbs import Sampler
+from survey_lib.interview import require_count
+from survey_lib.responses import Responses
 
 
 class CalibratedDRAL(BayesianModel):

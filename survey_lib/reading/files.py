@@ -13,9 +13,9 @@ import charset_normalizer
 import pandas as pd
 import pyreadstat
 
-from . import layouts
-from .columns import Table, interpret
-from .responses import Responses
+from survey_lib.reading import layouts
+from survey_lib.reading.columns import Table, interpret
+from survey_lib.responses import Responses
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS, MAX_BYTES = 1_000_000, 5_000, 250_000_000, 2_000_000_000
 HEAD = 60  # the header is looked for in this many rows

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .baseline import Baseline, Fit
-from .bayesian import principal_axes
-from .interview import require_count
-from .responses import Responses
+from survey_lib.baselines.base import Baseline, Fit
+from survey_lib.dral.bayesian import principal_axes
+from survey_lib.interview import require_count
+from survey_lib.responses import Responses
 
 
 class PCABaseline(Baseline):

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from . import ep
-from .bayesian import BayesianModel, orientation, principal_axes
-from .belief import Mixture
-from .interview import require_count
-from .responses import Responses
+from survey_lib.dral import ep
+from survey_lib.dral.bayesian import BayesianModel, orientation, principal_axes
+from survey_lib.dral.belief import Mixture
+from survey_lib.interview import require_count
+from survey_lib.responses import Responses
 
 DAMPING = 0.7  # the share of each update that is applied
 FIXED = 1e12  # the precision of a cut that does not move

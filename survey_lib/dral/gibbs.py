@@ -14,9 +14,10 @@ import math
 import numpy as np
 from scipy import special
 
-from .dral import starting_traits
-from .gaussian import cdf, inline, kernel
-from .responses import Responses
+from survey_lib.compiled import inline, kernel
+from survey_lib.dral.gaussian import cdf
+from survey_lib.dral.model import starting_traits
+from survey_lib.responses import Responses
 
 TAILS = 3.0  # degrees of freedom of the loadings' Student prior
 GROUP_PRIOR = 40.0  # a group's covariance starts as I, with the weight of this many respondents

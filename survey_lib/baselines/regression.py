@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .baseline import Baseline, Fit
-from .interview import require_count
-from .responses import Responses
-from .rules import best
+from survey_lib.baselines.base import Baseline, Fit
+from survey_lib.interview import require_count
+from survey_lib.responses import Responses
+from survey_lib.rules import best
 
 
 def _fit(target: Any, design: Any) -> Any:

@@ -14,9 +14,11 @@ from typing import Any
 import nbformat
 import papermill
 
-from . import report, sources, workers
-from .outputs import Folder
-from .study import Study
+from survey_lib import sources
+from survey_lib.commands import report
+from survey_lib.experiment import workers
+from survey_lib.experiment.study import Study
+from survey_lib.outputs import Folder
 
 OWN_SURVEY = "12_your_own_survey"
 SHARING = ("05", "06", "07", "08", "09")
@@ -32,7 +34,7 @@ class NotebookError(Exception):
 
 def notebooks() -> list[Path]:
     """The chain: inside the package once installed, beside it in a checkout."""
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     return sorted((package / "notebooks").glob("[0-9]*.ipynb")) or sorted(package.parent.glob("notebooks/[0-9]*.ipynb"))
 
 

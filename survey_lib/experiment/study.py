@@ -11,12 +11,13 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from . import sources, workers
-from .datasets import DESCRIPTIONS
-from .experiment import METRICS, Method, Protocol
-from .interview import require_count
-from .outputs import write_atomic
-from .responses import Responses
+from survey_lib import sources
+from survey_lib.datasets.public import DESCRIPTIONS
+from survey_lib.experiment import workers
+from survey_lib.experiment.protocol import METRICS, Method, Protocol
+from survey_lib.interview import require_count
+from survey_lib.outputs import write_atomic
+from survey_lib.responses import Responses
 
 MAX_QUESTIONS = 100  # the baselines fit a model for every pair of step and question
 
@@ -127,7 +128,7 @@ class Study:
 @cache
 def source_digest() -> str:
     """Changes with the library's code, so an old result is never passed off as a new one."""
-    files = sorted(Path(__file__).parent.glob("*.py"))
+    files = sorted(Path(__file__).parents[1].rglob("*.py"))
     return str(joblib.hash([file.read_text(encoding="utf-8") for file in files]))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import sklearn
 
-from .baseline import Baseline
+from survey_lib.baselines.base import Baseline
 
 
 class Classifiers(NamedTuple):

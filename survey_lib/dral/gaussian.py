@@ -9,16 +9,11 @@ log probability with respect to the margin's mean m:
 """
 
 import math
-from typing import Any
 
-import numba
 import numpy as np
 from scipy import special
 
-# Reordering sums lets loops vectorise; infinities and NaN keep their meaning.
-_FAST = {"reassoc", "contract", "arcp", "nsz"}
-kernel: Any = numba.njit(cache=True, fastmath=_FAST, error_model="numpy")
-inline: Any = numba.njit(cache=True, fastmath=_FAST, error_model="numpy", forceinline=True)
+from survey_lib.compiled import inline, kernel
 
 Pair = tuple[float, float]
 Square = tuple[float, float, float, float]  # a 2 x 2 matrix, row by row; tuples cost no allocation

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .labels import as_number, is_no_answer, name_key, natural_scale, normalise
-from .responses import MAX_LEVELS, MAX_QUESTIONS, Question, Responses
-from .scales import Column, Doubt, infer_scales
-from .titles import ruled_out
+from survey_lib.labels import as_number, is_no_answer, name_key, natural_scale, normalise
+from survey_lib.reading.scales import Column, Doubt, infer_scales
+from survey_lib.reading.titles import ruled_out
+from survey_lib.responses import MAX_LEVELS, MAX_QUESTIONS, Question, Responses
 
 
 @dataclass

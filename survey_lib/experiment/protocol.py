@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from .interview import Interview
-from .model import SurveyModel
-from .responses import Question, Responses
+from survey_lib.interview import Interview
+from survey_lib.model import SurveyModel
+from survey_lib.responses import Question, Responses
 
 METRICS = ["mse", "wrong", "whole"]
 Method = tuple[SurveyModel, Any]  # a model, and a rule or None for its default

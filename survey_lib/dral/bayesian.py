@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from scipy import special
 
-from . import belief, lookahead
-from .model import SurveyModel
-from .outputs import write_atomic
+from survey_lib.dral import belief, lookahead
+from survey_lib.model import SurveyModel
+from survey_lib.outputs import write_atomic
 
 
 class Belief:
@@ -79,7 +79,7 @@ class BayesianModel(SurveyModel):
 
     def save(self, path: str | Path) -> None:
         """Write the model as JSON: its questions and its population, and nothing about any one respondent."""
-        from .storage import model_bytes  # storage imports the models
+        from survey_lib.storage import model_bytes  # storage imports the models
 
         self.require_fitted()
         write_atomic(Path(path), model_bytes(self))

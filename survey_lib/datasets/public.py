@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from . import topics
-from .responses import Question, Responses
+from survey_lib.datasets import topics
+from survey_lib.responses import Question, Responses
 
 CES_URL = "https://raw.githubusercontent.com/kuriwaki/ccesMRPprep/fefe935a6014deaf1c4ee589e723fe5f89983cb6/data/"
 CES_FILE, CES_SHA256 = "cc18_samp.rda", "c95c56c9d79ecb138e5927f4792c9b3b6f5c4591ed22d9d8d8ac5f4c0ce4b0d6"

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .gaussian import inline, kernel, one_sided, site, truncate
+from survey_lib.compiled import inline, kernel
+from survey_lib.dral.gaussian import one_sided, site, truncate
 
 BLOCK = 128
 

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .model import Guess, SurveyModel
-from .responses import Responses
+from survey_lib.model import Guess, SurveyModel
+from survey_lib.responses import Responses
 
 MIN_COMPLETE = 10
 

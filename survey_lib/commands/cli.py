@@ -6,8 +6,8 @@ import warnings
 from pathlib import Path
 from typing import NoReturn
 
-from . import chain
-from .exercises import write_exercises
+from survey_lib.commands import chain
+from survey_lib.commands.exercises import write_exercises
 
 
 class Parser(argparse.ArgumentParser):

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from .belief import Bank, Mixture, chance, cuts_around, margins, untangle
-from .gaussian import cdf, inline, kernel, truncate, yes_no_entropy
-
-ENTROPY, SQUARED_ERROR, TRAIT_VARIANCE = range(3)
+from survey_lib.beliefs import ENTROPY, TRAIT_VARIANCE
+from survey_lib.compiled import inline, kernel
+from survey_lib.dral.belief import Bank, Mixture, chance, cuts_around, margins, untangle
+from survey_lib.dral.gaussian import cdf, truncate, yes_no_entropy
 
 
 @inline

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .labels import as_number, is_no_answer, natural_scale, normalise
-from .responses import MAX_LEVELS
+from survey_lib.labels import as_number, is_no_answer, natural_scale, normalise
+from survey_lib.responses import MAX_LEVELS
 
 _NUMBERED = (  # "4 - Agree", "Agree (4)", "Strongly agree 5"
     re.compile(r"\(?(?P<code>-?\d+)\s*[-=:.)(\u2013 ]\s*(?P<label>[^\W\d].*?)\)?"),

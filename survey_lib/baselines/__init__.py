@@ -1,0 +1,1 @@
+"""The methods that DRAL is compared with."""

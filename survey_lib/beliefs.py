@@ -1,0 +1,3 @@
+"""What a model can say about one respondent."""
+
+ENTROPY, SQUARED_ERROR, TRAIT_VARIANCE = range(3)

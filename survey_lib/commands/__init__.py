@@ -1,0 +1,1 @@
+"""The `survey-lib` command, and the notebooks that it runs."""
