@@ -4,13 +4,14 @@ from survey_lib.baselines.fixed_form import FixedFormBaseline
 from survey_lib.baselines.pca import PCABaseline
 from survey_lib.baselines.regression import CompleteCaseBaseline, LinearBaseline, MissingIndicatorBaseline
 from survey_lib.baselines.svm import SVMBaseline
+from survey_lib.beliefs import Guess
 from survey_lib.datasets.public import load_dataset, simulate
 from survey_lib.dral import gibbs
 from survey_lib.dral.calibrated import CalibratedDRAL
 from survey_lib.dral.model import DRAL
 from survey_lib.experiment.study import Study
 from survey_lib.interview import Interview
-from survey_lib.model import Guess, SurveyModel
+from survey_lib.model import SurveyModel
 from survey_lib.reading.files import read_responses
 from survey_lib.responses import Question, Responses
 from survey_lib.storage import load_model

@@ -1,10 +1,27 @@
-"""How the inner loops are compiled."""
+"""How the inner loops are compiled by numba, and how the compiled code is kept."""
 
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
 
 # Reordering sums lets loops vectorise; infinities and NaN keep their meaning.
 _FAST = {"reassoc", "contract", "arcp", "nsz"}
-kernel: Any = numba.njit(cache=True, fastmath=_FAST, error_model="numpy")
-inline: Any = numba.njit(cache=True, fastmath=_FAST, error_model="numpy", forceinline=True)
+
+# numba's cache watches a kernel's own file, but not the files of the kernels that it calls. It names its cache after
+# the function, so we put a digest of all those files in the name.
+_SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
+_DIGEST = hashlib.sha256(b"".join(text for text in _SOURCES if b"from survey_lib.compiled import" in text)).hexdigest()
+
+
+def kernel(function: Callable, **options: bool) -> Any:
+    """Compile a function on its first call, and keep the result on disk."""
+    function.__qualname__ += f"_{_DIGEST[:12]}"
+    return numba.njit(function, cache=True, fastmath=_FAST, error_model="numpy", **options)
+
+
+def inline(function: Callable) -> Any:
+    """A kernel that is copied into its callers, so that naming a step costs no time."""
+    return kernel(function, forceinline=True)

@@ -1,21 +1,21 @@
 """One respondent's interview: ask, record, predict, stop."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
+from survey_lib.beliefs import Belief, WithProbabilities
+from survey_lib.checks import require_count, require_size
 from survey_lib.rules import RULES, Rule, best
 
 if TYPE_CHECKING:
     from survey_lib.model import SurveyModel
 
 
-def require_count(name: str, value: Any, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}")
+Kind = TypeVar("Kind")
+_OFFERS: set[tuple[type, type]] = set()  # (a belief's class, a protocol): checking one takes as long as a question
 
 
 class Interview:
@@ -53,7 +53,7 @@ class Interview:
         self._required, self._excluded = self.positions(required), self.positions(excluded)
         self.available[self._excluded] = False
         self._history: list[int] = []
-        self._belief: Any = None
+        self._belief: Belief | None = None
 
         self.max_questions = len(self.levels) if max_questions is None else max_questions
         self.min_questions, self.target_error = min_questions, target_error
@@ -73,10 +73,10 @@ class Interview:
             raise ValueError(
                 f"{len(self._required)} questions are required, but at most {self.max_questions} are asked"
             )
-        if self.target_error is not None and not (isinstance(self.target_error, Real) and self.target_error >= 0):
-            raise ValueError(f"target_error must be a number, 0 or more, not {self.target_error!r}")
-        for j in set(self._required) & set(self._excluded):
-            raise ValueError(f"{self.model.names_[j]!r} is both required and excluded")
+        if self.target_error is not None:
+            require_size("target_error", self.target_error)
+        if both := set(self._required) & set(self._excluded):
+            raise ValueError(f"{self.model.names_[min(both)]!r} is both required and excluded")
 
     def position(self, question: Hashable) -> int:
         if question not in self.model.positions_:
@@ -93,17 +93,24 @@ class Interview:
         self.levels[j], self.available[j], self._belief = level, False, None
 
     @property
-    def belief(self) -> Any:
+    def belief(self) -> Belief:
         """What the model makes of the answers so far."""
         if self._belief is None:
             self._belief = self.model.condition(self.levels)
         return self._belief
 
+    def belief_with(self, kind: type[Kind], what: str) -> Kind:
+        """The belief, for a caller that needs it to be of this kind, one of the protocols in `beliefs`."""
+        belief = self.belief
+        if (type(belief), kind) not in _OFFERS:
+            if not isinstance(belief, kind):
+                raise ValueError(f"this needs {what}, which {type(self.model).__name__} does not give")
+            _OFFERS.add((type(belief), kind))
+        return cast(Kind, belief)
+
     @property
-    def bayesian_belief(self) -> Any:
-        if not hasattr(self.belief, "probabilities"):
-            raise ValueError(f"this needs probabilities, and {type(self.model).__name__} has none")
-        return self.belief
+    def bayesian_belief(self) -> WithProbabilities:
+        return self.belief_with(WithProbabilities, "probabilities")
 
     @property
     def asked(self) -> list[Hashable]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from survey_lib.beliefs import ENTROPY, SQUARED_ERROR, TRAIT_VARIANCE
+from survey_lib.beliefs import ENTROPY, SQUARED_ERROR, TRAIT_VARIANCE, WithCovariance, WithTrainingError
 from survey_lib.compiled import kernel
 
 if TYPE_CHECKING:
@@ -46,16 +46,12 @@ def random(interview: "Interview") -> np.ndarray:
 
 def training_error(interview: "Interview") -> np.ndarray:
     """Algorithm 2: ask what the questions so far predict worst in the training sample."""
-    if not hasattr(interview.belief, "training_error"):
-        raise ValueError(f"{type(interview.model).__name__} has no training error to acquire by")
-    return interview.belief.training_error
+    return interview.belief_with(WithTrainingError, "a training error").training_error
 
 
 def total_variance(interview: "Interview") -> np.ndarray:
     """Ask what explains the most variance over the whole questionnaire, by linear regression."""
-    if not hasattr(interview.belief, "answer_covariance"):
-        raise ValueError(f"{type(interview.model).__name__} has no covariance to acquire by")
-    return variance_explained(interview.belief.answer_covariance())
+    return variance_explained(interview.belief_with(WithCovariance, "a covariance").answer_covariance())
 
 
 RULES: dict[str, Rule] = {

@@ -32,7 +32,7 @@ def test_tables():
 @pytest.mark.parametrize(("low", "high"), [(-1, 1), (0, 0.3), (1, 2), (-9, -8), (30, 31)])
 def test_between_known_cuts(low, high):
     """Two one-sided sites approximate an interval: the mean closely, the variance less so."""
-    pull, bend = gaussian.truncate((-float(low), -float(high)), (1.0, 1.0, 1.0, 1.0), True, True)
+    pull, bend = gaussian.truncate(gaussian.Margins((-float(low), -float(high)), (1.0, 1.0, 1.0, 1.0)), True, True)
     mean, variance = stats.truncnorm.stats(low, high)
     assert sum(pull) == pytest.approx(mean, abs=0.02)
     assert 1 - sum(bend) == pytest.approx(variance, abs=0.07)
@@ -42,6 +42,6 @@ def test_between_uncertain_cuts():
     mean, cov = np.array([0.8, -0.4]), np.array([[2.5, 1.5], [1.5, 2.0]])
     grid = np.stack(np.meshgrid(np.linspace(0.005, 10, 1000), -np.linspace(0.005, 10, 1000)), -1).reshape(-1, 2)
     weight = stats.multivariate_normal(mean, cov).pdf(grid)
-    pull, bend = gaussian.truncate(tuple(mean), tuple(cov.ravel()), True, True)
+    pull, bend = gaussian.truncate(gaussian.Margins(tuple(mean), tuple(cov.ravel())), True, True)
     assert np.allclose(mean + cov @ pull, np.average(grid, 0, weight), atol=0.01)
     assert np.allclose(cov - cov @ np.reshape(bend, (2, 2)) @ cov, np.cov(grid.T, aweights=weight), atol=0.03)

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from survey_lib.model import Guess, SurveyModel
+from survey_lib.beliefs import Guess
+from survey_lib.model import SurveyModel
 from survey_lib.responses import Responses
 
 MIN_COMPLETE = 10

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from survey_lib.baselines.base import Baseline, Fit
-from survey_lib.interview import require_count
+from survey_lib.checks import require_count
 from survey_lib.responses import Responses
 from survey_lib.rules import best
 

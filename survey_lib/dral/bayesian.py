@@ -40,7 +40,7 @@ class Belief:
 
     def loss_after(self, candidates: np.ndarray, loss: int) -> np.ndarray:
         """The loss expected to remain after asking each candidate; see `lookahead.expected_loss`."""
-        return lookahead.expected_loss(self.bank, self.posterior, candidates, self.unasked, loss, self.n_traits)
+        return lookahead.expected_loss(self.bank, self.posterior, candidates, self.unasked * 1.0, loss, self.n_traits)
 
     def answer_covariance(self) -> np.ndarray:
         """The covariance of the unasked answers, to first order in x, with exact variances. Zero where answered."""

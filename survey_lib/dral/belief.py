@@ -10,7 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from survey_lib.compiled import inline, kernel
-from survey_lib.dral.gaussian import absorb, cdf, minus, product, times, truncate
+from survey_lib.dral.gaussian import (
+    Margins,
+    Site,
+    Update,
+    absorb,
+    cdf,
+    divide,
+    site_of,
+    times,
+    truncate,
+    updated,
+    with_noise,
+)
 
 FLOOR = 1e-9  # no level is ever impossible
 
@@ -39,6 +51,14 @@ class Mixture(NamedTuple):
         return mean, np.tensordot(self.weights, self.covs, 1) + between
 
 
+class Outlook(NamedTuple):
+    """Every margin under every group of a posterior."""
+
+    mean: np.ndarray  # (groups, margins)
+    variance: np.ndarray  # (groups, margins), noise included
+    cross: np.ndarray  # (groups, size of x, margins): the covariance with x
+
+
 @inline
 def cuts_around(first: np.ndarray, j: int, level: int) -> tuple[int, int, bool, bool]:
     """The margins below and above an answer, and whether each exists (if not, it repeats the other)."""
@@ -47,61 +67,72 @@ def cuts_around(first: np.ndarray, j: int, level: int) -> tuple[int, int, bool, 
 
 
 @inline
-def chance(below: float, above: float, has_below: bool, has_above: bool) -> float:
-    """p(r) = P(margin below > 0) - P(margin above > 0), from the two margins' z-scores."""
-    return max((cdf(below) if has_below else 1.0) - (cdf(above) if has_above else 0.0), FLOOR)
+def chance(noisy: Margins, has_below: bool, has_above: bool) -> float:
+    """p(r) = P(margin below > 0) - P(margin above > 0)."""
+    at_least = cdf(noisy.mean[0] / math.sqrt(noisy.cov[0])) if has_below else 1.0
+    more = cdf(noisy.mean[1] / math.sqrt(noisy.cov[3])) if has_above else 0.0
+    return max(at_least - more, FLOOR)
+
+
+@inline
+def _margin_pair(bank: Bank, lo: int, hi: int, mean: np.ndarray, cov: np.ndarray, cross: np.ndarray) -> Margins:
+    """Margins lo and hi without their noise, when x ~ N(mean, cov). Their covariance with x is left in `cross`."""
+    # With A their two slopes: cross = A cov,  m = A mean + offset,  V = A cov A^T
+    slope = bank.slope
+    cross[:] = 0.0
+    for k in range(len(mean)):
+        below, above = slope[k, lo], slope[k, hi]
+        for n in range(len(mean)):
+            cross[0, n] += cov[k, n] * below
+            cross[1, n] += cov[k, n] * above
+    m_below, m_above, v_below, shared, v_above = bank.offset[lo], bank.offset[hi], 0.0, 0.0, 0.0
+    for k in range(len(mean)):
+        m_below += slope[k, lo] * mean[k]
+        m_above += slope[k, hi] * mean[k]
+        v_below += slope[k, lo] * cross[0, k]
+        shared += slope[k, lo] * cross[1, k]
+        v_above += slope[k, hi] * cross[1, k]
+    return Margins((m_below, m_above), (v_below, shared, shared, v_above))
+
+
+@inline
+def _move(mean: np.ndarray, cov: np.ndarray, cross: np.ndarray, update: Update) -> float:
+    """Carry an update of two margins over to x, in place. Returns the largest change in its mean."""
+    # mean += cross^T pull,  cov -= cross^T bend cross
+    largest = 0.0
+    for k in range(len(mean)):
+        change = cross[0, k] * update.pull[0] + cross[1, k] * update.pull[1]
+        mean[k] += change
+        largest = max(largest, abs(change))
+        below, above = times(update.bend, (cross[0, k], cross[1, k]))
+        for n in range(len(mean)):
+            cov[k, n] -= below * cross[0, n] + above * cross[1, n]
+    return largest
 
 
 @kernel
 def _refine(bank: Bank, levels: np.ndarray, mean: np.ndarray, cov: np.ndarray) -> float:
     """Run EP over the answers, in place. Returns their log probability, as the first pass estimates it."""
-    first, slope, offset, noise, _ = bank
-    answered, size = np.flatnonzero(levels >= 0), len(mean)
-    sites, u, w = np.zeros((len(answered), 6)), np.empty(size), np.empty(size)
-    evidence = 0.0
+    answered, flat = np.flatnonzero(levels >= 0), Site((0.0, 0.0, 0.0, 0.0), (0.0, 0.0))
+    sites, cross, evidence = [flat] * len(answered), np.empty((2, len(mean))), 0.0
     for sweep in range(100):
         moved = 0.0
         for a, j in enumerate(answered):
-            lo, hi, has_below, has_above = cuts_around(first, j, levels[j])
-            # The posterior of the two noise-free margins; u and w are their covariances with x.
-            u[:] = 0.0
-            w[:] = 0.0
-            for k in range(size):
-                below, above = slope[k, lo], slope[k, hi]
-                for n in range(size):
-                    u[n] += cov[k, n] * below
-                    w[n] += cov[k, n] * above
-            m0, m1, v00, v01, v11 = offset[lo], offset[hi], 0.0, 0.0, 0.0
-            for k in range(size):
-                m0, m1 = m0 + slope[k, lo] * mean[k], m1 + slope[k, hi] * mean[k]
-                v00, v01, v11 = v00 + slope[k, lo] * u[k], v01 + slope[k, lo] * w[k], v11 + slope[k, hi] * w[k]
-            m, v = (m0, m1), (v00, v01, v01, v11)
+            lo, hi, has_below, has_above = cuts_around(bank.first, j, levels[j])
+            posterior = _margin_pair(bank, lo, hi, mean, cov, cross)
 
-            # Cavity = posterior / site.
-            old, zero = (sites[a, 0], sites[a, 1], sites[a, 2], sites[a, 3]), (0.0, 0.0, 0.0, 0.0)
-            pull, bend = absorb(m, v, minus(zero, old), (-sites[a, 4], -sites[a, 5]))
-            step = times(v, pull)
-            cavity_m, cavity_v = (m0 + step[0], m1 + step[1]), minus(v, product(v, product(bend, v)))
+            # Cavity = posterior / site
+            cavity = updated(posterior, absorb(posterior, divide(flat, sites[a])))
 
-            # Add the noise, truncate, and divide by the cavity again: site = (I - bend V)^-1 (bend, pull + bend m).
-            noisy = minus(cavity_v, (-noise[j], -noise[j], -noise[j], -noise[j]))
-            pull, bend = truncate(cavity_m, noisy, has_below, has_above)
-            shift, new = absorb((-cavity_m[0], -cavity_m[1]), minus(zero, cavity_v), bend, pull)
+            # Tilt: new site = projection of (cavity * P(answer | margins)) / cavity
+            noisy = with_noise(cavity, bank.noise[j])
+            new_site = site_of(cavity, truncate(noisy, has_below, has_above))
             if sweep == 0:
-                z0, z1 = m0 / math.sqrt(noisy[0]), m1 / math.sqrt(noisy[3])
-                evidence += math.log(chance(z0, z1, has_below, has_above))
+                evidence += math.log(chance(noisy, has_below, has_above))
 
-            # Swap the old site for the new: a rank-two update, or rank one at a scale's end.
-            pull, bend = absorb(m, v, minus(new, old), (shift[0] - sites[a, 4], shift[1] - sites[a, 5]))
-            sites[a, 0], sites[a, 1], sites[a, 2], sites[a, 3] = new
-            sites[a, 4], sites[a, 5] = shift
-            for k in range(size):
-                change = u[k] * pull[0] + w[k] * pull[1]
-                mean[k] += change
-                moved = max(moved, abs(change))
-                along_u, along_w = times(bend, (u[k], w[k]))
-                for n in range(size):
-                    cov[k, n] -= along_u * u[n] + along_w * w[n]
+            # Replace the site: posterior *= new site / old site
+            moved = max(moved, _move(mean, cov, cross, absorb(posterior, divide(new_site, sites[a]))))
+            sites[a] = new_site
         if moved < 1e-3:
             break
     return evidence
@@ -121,8 +152,8 @@ def condition(bank: Bank, prior: Mixture, levels: np.ndarray) -> tuple[Mixture, 
 
 
 @kernel
-def margins(bank: Bank, posterior: Mixture) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each group: every margin's mean, its variance, and its covariance with x."""
+def margins(bank: Bank, posterior: Mixture) -> Outlook:
+    """mean = slope . E[x] + offset,  cross = Cov(x) slope,  variance = slope . cross + noise"""
     first, slope, offset, noise, _ = bank
     (groups, size), count = posterior.means.shape, len(offset)
     mean, variance, cross = np.empty((groups, count)), np.empty((groups, count)), np.empty((groups, size, count))
@@ -136,7 +167,7 @@ def margins(bank: Bank, posterior: Mixture) -> tuple[np.ndarray, np.ndarray, np.
             for c in range(count):
                 mean[g, c] += slope[k, c] * x
                 variance[g, c] += slope[k, c] * cross[g, k, c]
-    return mean, variance, cross
+    return Outlook(mean, variance, cross)
 
 
 @inline

@@ -3,10 +3,10 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from survey_lib.checks import require_count
 from survey_lib.dral.bayesian import BayesianModel, orientation, principal_axes
 from survey_lib.dral.belief import Mixture
 from survey_lib.dral.gibbs import Sampler
-from survey_lib.interview import require_count
 from survey_lib.responses import Responses
 
 

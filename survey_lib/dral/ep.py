@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from survey_lib.compiled import inline, kernel
-from survey_lib.dral.gaussian import one_sided, site, truncate
+from survey_lib.dral.gaussian import Margins, one_sided, site, truncate
 
 BLOCK = 128
 
@@ -81,8 +81,8 @@ def _ordinal(
             cavity[1, side] = 1 / (cuts[0, cut, i] - sites[0, side, a])
             cavity[0, side] = (cuts[1, cut, i] - sites[1, side, a]) * cavity[1, side]
         m, v = rating[0, a - start], rating[1, a - start]
-        margins, cov = (m - cavity[0, 0], m - cavity[0, 1]), (v + cavity[1, 0], v, v, v + cavity[1, 1])
-        pull, bend = truncate(margins, cov, level > 0, level < n_levels - 1)
+        margins = Margins((m - cavity[0, 0], m - cavity[0, 1]), (v + cavity[1, 0], v, v, v + cavity[1, 1]))
+        pull, bend = truncate(margins, level > 0, level < n_levels - 1)
         rating[0, a - start], rating[1, a - start] = pull[0] + pull[1], bend[0] + bend[1] + bend[2] + bend[3]
         for side in sides:
             new = site(cavity[0, side], cavity[1, side], -pull[side], bend[3 * side])

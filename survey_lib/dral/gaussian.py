@@ -9,22 +9,45 @@ log probability with respect to the margin's mean m:
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
+from scipy.interpolate import CubicHermiteSpline
 
 from survey_lib.compiled import inline, kernel
 
 Pair = tuple[float, float]
 Square = tuple[float, float, float, float]  # a 2 x 2 matrix, row by row; tuples cost no allocation
 
+
+class Margins(NamedTuple):
+    """A Gaussian over the two margins around an answer: to the cut below it, and to the cut above."""
+
+    mean: Pair
+    cov: Square
+
+
+class Site(NamedTuple):
+    """A Gaussian-shaped factor on the two margins, in natural parameters."""
+
+    precision: Square
+    shift: Pair  # precision * mean
+
+
+class Update(NamedTuple):
+    """What an answer, or a site, does to the two margins."""
+
+    pull: Pair
+    bend: Square
+
+
 _REACH, _STEPS = 16, 64  # the tables cover |z| <= 16, with 64 pieces to a unit
 
 
 def _cubic_pieces(value: np.ndarray, slope: np.ndarray) -> np.ndarray:
-    """Hermite coefficients: good to about 1e-10, and ten times as fast as the functions themselves."""
-    rise, left, right = np.diff(value), slope[:-1] / _STEPS, slope[1:] / _STEPS
-    return np.column_stack([value[:-1], left, 3 * rise - 2 * left - right, left + right - 2 * rise])
+    """A row of coefficients for each piece: good to about 1e-10, and ten times as fast as the functions themselves."""
+    return CubicHermiteSpline(np.arange(len(value)), value, slope / _STEPS).c[::-1].T.copy()
 
 
 _z = np.arange(-_REACH * _STEPS, _REACH * _STEPS + 2) / _STEPS
@@ -97,18 +120,55 @@ def minus(a: Square, b: Square) -> Square:
 
 
 @inline
-def absorb(mean: Pair, cov: Square, precision: Square, shift: Pair) -> tuple[Pair, Square]:
-    """(pull, bend) of multiplying a pair of margins by a Gaussian site. `cov` may be singular."""
-    a = product(precision, cov)
-    scale = 1 / ((1 + a[0]) * (1 + a[3]) - a[1] * a[2])
-    gain = (1 + a[3]) * scale, -a[1] * scale, -a[2] * scale, (1 + a[0]) * scale  # (I + precision cov)^-1
-    expected = times(precision, mean)
-    return times(gain, (shift[0] - expected[0], shift[1] - expected[1])), product(gain, precision)
+def _gain(a: Square, b: Square) -> Square:
+    """(I - a b)^-1"""
+    m = minus((1.0, 0.0, 0.0, 1.0), product(a, b))
+    scale = 1 / (m[0] * m[3] - m[1] * m[2])
+    return m[3] * scale, -m[1] * scale, -m[2] * scale, m[0] * scale
+
+
+@inline
+def divide(a: Site, b: Site) -> Site:
+    return Site(minus(a.precision, b.precision), (a.shift[0] - b.shift[0], a.shift[1] - b.shift[1]))
+
+
+@inline
+def absorb(margins: Margins, factor: Site) -> Update:
+    """The update that multiplies the margins by a site. Their covariance V may be singular."""
+    # pull = (I + P V)^-1 (shift - P m),  bend = (I + P V)^-1 P
+    gain = _gain(minus((0.0, 0.0, 0.0, 0.0), factor.precision), margins.cov)
+    expected = times(factor.precision, margins.mean)
+    surprise = factor.shift[0] - expected[0], factor.shift[1] - expected[1]
+    return Update(times(gain, surprise), product(gain, factor.precision))
+
+
+@inline
+def site_of(margins: Margins, update: Update) -> Site:
+    """The reverse of `absorb`, and `site` for two margins: the site that makes this update."""
+    # P = (I - bend V)^-1 bend,  shift = (I - bend V)^-1 (pull + bend m)
+    gain, bent = _gain(update.bend, margins.cov), times(update.bend, margins.mean)
+    return Site(product(gain, update.bend), times(gain, (update.pull[0] + bent[0], update.pull[1] + bent[1])))
+
+
+@inline
+def updated(margins: Margins, update: Update) -> Margins:
+    """m' = m + V pull,  V' = V - V bend V"""
+    mean, cov = margins
+    step = times(cov, update.pull)
+    return Margins((mean[0] + step[0], mean[1] + step[1]), minus(cov, product(cov, product(update.bend, cov))))
+
+
+@inline
+def with_noise(margins: Margins, noise: float) -> Margins:
+    """Both margins hold the same rating, so they share one draw of its noise."""
+    cov = margins.cov
+    return Margins(margins.mean, (cov[0] + noise, cov[1] + noise, cov[2] + noise, cov[3] + noise))
 
 
 @kernel
-def _between(mean: Pair, cov: Square) -> tuple[Pair, Square]:
+def _between(margins: Margins) -> Update:
     """Two one-sided sites, each refined in the other's presence: EP in miniature."""
+    mean, cov = margins
     precision0 = shift0 = precision1 = shift1 = 0.0
     for _ in range(50):
         before = precision1
@@ -122,16 +182,16 @@ def _between(mean: Pair, cov: Square) -> tuple[Pair, Square]:
         precision1, shift1 = site(m, v, pull, bend)
         if abs(precision1 - before) < 1e-3 * (precision1 + 1e-3):
             break
-    return absorb(mean, cov, (precision0, 0.0, 0.0, precision1), (shift0, shift1))
+    return absorb(margins, Site((precision0, 0.0, 0.0, precision1), (shift0, shift1)))
 
 
 @inline
-def truncate(mean: Pair, cov: Square, has_below: bool, has_above: bool) -> tuple[Pair, Square]:
-    """(pull, bend) for the margins to the cuts below and above an answer. A scale's ends have one cut only."""
+def truncate(margins: Margins, has_below: bool, has_above: bool) -> Update:
+    """What an answer says: the first margin is positive and the second negative. A scale's ends have one cut only."""
     if has_below and has_above:
-        return _between(mean, cov)
+        return _between(margins)
     if has_below:
-        pull, bend = one_sided(mean[0], cov[0], 1.0)
-        return (pull, 0.0), (bend, 0.0, 0.0, 0.0)
-    pull, bend = one_sided(mean[1], cov[3], -1.0)
-    return (0.0, pull), (0.0, 0.0, 0.0, bend)
+        pull, bend = one_sided(margins.mean[0], margins.cov[0], 1.0)
+        return Update((pull, 0.0), (bend, 0.0, 0.0, 0.0))
+    pull, bend = one_sided(margins.mean[1], margins.cov[3], -1.0)
+    return Update((0.0, pull), (0.0, 0.0, 0.0, bend))

@@ -5,93 +5,190 @@ mean += cov * pull, variance -= cov^2 * bend. A step costs O(d^2 L^2) where the 
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from survey_lib.beliefs import ENTROPY, TRAIT_VARIANCE
+from survey_lib.beliefs import ENTROPY, SQUARED_ERROR
 from survey_lib.compiled import inline, kernel
-from survey_lib.dral.belief import Bank, Mixture, chance, cuts_around, margins, untangle
-from survey_lib.dral.gaussian import cdf, truncate, yes_no_entropy
+from survey_lib.dral.belief import Bank, Mixture, Outlook, chance, cuts_around, margins, untangle
+from survey_lib.dral.gaussian import Margins, cdf, truncate, yes_no_entropy
+
+
+class Targets(NamedTuple):
+    """The Gaussian quantities that a loss depends on, under each group: the margins, or the traits."""
+
+    mean: np.ndarray  # (groups, targets)
+    variance: np.ndarray
 
 
 @inline
-def _answer_loss(beyond: np.ndarray, first: np.ndarray, codes: np.ndarray, j: int, loss: int) -> float:
-    """The entropy (Equation 2) or the variance of question j's answer, from P(margin > 0) at each cut."""
-    entropy, mean, square, at_least = 0.0, 0.0, 0.0, 1.0
-    untangle(beyond, first[j], first[j + 1])
-    for r in range(first[j + 1] - first[j] + 1):
-        rest = beyond[first[j] + r] if first[j] + r < first[j + 1] else 0.0
-        p, at_least = at_least - rest, rest
-        if loss == ENTROPY and p > 0:
-            entropy -= p * math.log(p)
-        mean, square = mean + p * codes[j, r], square + p * codes[j, r] ** 2
-    return entropy if loss == ENTROPY else square - mean**2
+def _covariance_with_margins(bank: Bank, now: Outlook, j: int, cov: np.ndarray) -> None:
+    """cov[g, cut, c] = slope of question j's cut . Cov(x, margin c), in group g"""
+    groups, size, count = now.cross.shape
+    cov[:] = 0.0
+    for g in range(groups):
+        for cut in range(bank.first[j + 1] - bank.first[j]):
+            for k in range(size):
+                slope = bank.slope[k, bank.first[j] + cut]
+                for c in range(count):
+                    cov[g, cut, c] += slope * now.cross[g, k, c]
+
+
+@inline
+def _covariance_with_traits(bank: Bank, now: Outlook, j: int, cov: np.ndarray) -> None:
+    """cov[g, cut, k] = Cov(trait k, the margin of question j's cut), in group g"""
+    for g in range(len(cov)):
+        for cut in range(bank.first[j + 1] - bank.first[j]):
+            for k in range(cov.shape[2]):
+                cov[g, cut, k] = now.cross[g, k, bank.first[j] + cut]
+
+
+@inline
+def _what_if(
+    bank: Bank, posterior: Mixture, now: Outlook, j: int, level: int, cov: np.ndarray, before: Targets, after: Targets,
+    weights: np.ndarray,
+) -> float:  # fmt: skip
+    """Imagine this answer to question j. Fills in the targets `after` it and the groups' `weights`; returns p_j(r)."""
+    lo, hi, has_below, has_above = cuts_around(bank.first, j, level)
+    below, above, total = lo - bank.first[j], hi - bank.first[j], 0.0
+    for g in range(len(weights)):
+        shared = bank.noise[j]
+        if has_below and has_above:
+            for k in range(len(bank.slope)):
+                shared += bank.slope[k, lo] * now.cross[g, k, hi]
+        asked = Margins((now.mean[g, lo], now.mean[g, hi]), (now.variance[g, lo], shared, shared, now.variance[g, hi]))
+        pull, bend = truncate(asked, has_below, has_above)
+        # mean += cov . pull,  variance -= cov . bend cov
+        for target in range(cov.shape[2]):
+            u, w = cov[g, below, target], cov[g, above, target]
+            after.mean[g, target] = before.mean[g, target] + u * pull[0] + w * pull[1]
+            narrowing = u * u * bend[0] + 2 * u * w * bend[1] + w * w * bend[3]
+            after.variance[g, target] = before.variance[g, target] - narrowing
+        # P(group | answer) is proportional to P(group) P(answer | group)
+        weights[g] = posterior.weights[g] * chance(asked, has_below, has_above)
+        total += weights[g]
+    for g in range(len(weights)):
+        weights[g] /= total
+    return total
+
+
+@inline
+def _beyond(weights: np.ndarray, after: Targets, z: np.ndarray, beyond: np.ndarray) -> None:
+    """beyond[c] = P(margin c > 0) = sum over groups of weight * Phi(mean / sd)"""
+    beyond[:] = 0.0
+    for g in range(len(weights)):
+        _z_scores(after, g, z)
+        for c in range(len(z)):
+            beyond[c] += weights[g] * cdf(z[c])
+
+
+@inline
+def _z_scores(after: Targets, g: int, z: np.ndarray) -> None:
+    """A loop of its own, so that the square roots are vectorised."""
+    for c in range(len(z)):
+        z[c] = after.mean[g, c] / math.sqrt(after.variance[g, c])
+
+
+@inline
+def _entropy(first: np.ndarray, counts: np.ndarray, beyond: np.ndarray) -> float:
+    """sum_j h(p_j), with h(p) = -sum_r p(r) log p(r): the paper's Equation 2."""
+    total = 0.0
+    for j in range(len(counts)):
+        if counts[j]:
+            untangle(beyond, first[j], first[j + 1])
+            at_least = 1.0
+            for c in range(first[j], first[j + 1] + 1):
+                more = beyond[c] if c < first[j + 1] else 0.0
+                if at_least > more:
+                    total -= counts[j] * (at_least - more) * math.log(at_least - more)
+                at_least = more
+    return total
+
+
+@inline
+def _yes_no_entropy(counts: np.ndarray, z: np.ndarray) -> float:
+    """The same for yes/no questions and one group, from a table: the paper's own case needs no logarithms."""
+    total = 0.0
+    for j in range(len(counts)):
+        if counts[j]:
+            total += counts[j] * yes_no_entropy(z[j])
+    return total
+
+
+@inline
+def _squared_error(first: np.ndarray, codes: np.ndarray, counts: np.ndarray, beyond: np.ndarray) -> float:
+    """sum_j Var(x_j), with Var(x) = E[x^2] - E[x]^2."""
+    total = 0.0
+    for j in range(len(counts)):
+        if counts[j]:
+            untangle(beyond, first[j], first[j + 1])
+            mean, square = codes[j, 0], codes[j, 0] ** 2
+            for r in range(first[j + 1] - first[j]):  # passing cut r raises the code from r's to the next
+                mean += beyond[first[j] + r] * (codes[j, r + 1] - codes[j, r])
+                square += beyond[first[j] + r] * (codes[j, r + 1] ** 2 - codes[j, r] ** 2)
+            total += counts[j] * (square - mean**2)
+    return total
+
+
+@inline
+def _trait_variance(weights: np.ndarray, after: Targets) -> float:
+    """sum_k Var(s_k): within the groups, plus between them."""
+    total = 0.0
+    for k in range(after.mean.shape[1]):
+        mean = square = 0.0
+        for g in range(len(weights)):
+            mean += weights[g] * after.mean[g, k]
+            square += weights[g] * (after.variance[g, k] + after.mean[g, k] ** 2)
+        total += square - mean**2
+    return total
+
+
+@kernel
+def _traits(posterior: Mixture, n_traits: int) -> Targets:
+    variance = np.empty((len(posterior.weights), n_traits))
+    for k in range(n_traits):
+        variance[:, k] = posterior.covs[:, k, k]
+    return Targets(posterior.means[:, :n_traits].copy(), variance)
 
 
 @kernel
 def expected_loss(
-    bank: Bank, posterior: Mixture, candidates: np.ndarray, unasked: np.ndarray, loss: int, n_traits: int
+    bank: Bank, posterior: Mixture, candidates: np.ndarray, counts: np.ndarray, loss: int, n_traits: int
 ) -> np.ndarray:
-    """For each candidate, sum_r p(r) * (the loss left after answer r); infinity for other questions.
+    """For each candidate j, sum_r p_j(r) * (the loss left after answer r); infinity for other questions.
 
-    The loss is summed over the other unasked answers or, for TRAIT_VARIANCE, over x's first `n_traits` entries.
+    In ENTROPY and SQUARED_ERROR, each other question has the weight `counts`, which is 0 once it is answered.
+    TRAIT_VARIANCE is over x's first `n_traits` entries.
     """
-    first, slope, _, noise, codes = bank
-    mean, variance, cross = margins(bank, posterior)
-    groups, size, count = cross.shape
-    others, result = np.flatnonzero(unasked), np.full(len(noise), np.inf)
-    cov = np.empty((groups, codes.shape[1] - 1, count))  # between the candidate's margins and all margins
-    z, beyond, trait_mean = np.empty(count), np.empty(count), np.empty(n_traits)
-    tabulated = loss == ENTROPY and groups == 1 and count == len(noise)  # yes/no entropy needs z alone
+    first, codes, now, counts = bank.first, bank.codes, margins(bank, posterior), counts.copy()
+    on_traits = loss not in (ENTROPY, SQUARED_ERROR)
+    before = _traits(posterior, n_traits) if on_traits else Targets(now.mean, now.variance)
+    after, (groups, n_targets) = Targets(before.mean.copy(), before.variance.copy()), before.mean.shape
+    cov, weights = np.empty((groups, codes.shape[1] - 1, n_targets)), np.empty(groups)
+    z, beyond, result = np.empty(n_targets), np.empty(n_targets), np.full(len(codes), np.inf)
 
     for j in np.flatnonzero(candidates):
-        cov[:] = 0.0
-        for g in range(groups):
-            for cut in range(first[j + 1] - first[j]):
-                for k in range(size):
-                    weight = slope[k, first[j] + cut]
-                    for c in range(count):
-                        cov[g, cut, c] += weight * cross[g, k, c]
+        if on_traits:
+            _covariance_with_traits(bank, now, j, cov)
+        else:
+            _covariance_with_margins(bank, now, j, cov)
+        own_count, counts[j] = counts[j], 0.0  # once asked, it leaves the loss
         weighted = total = 0.0
         for level in range(first[j + 1] - first[j] + 1):
-            lo, hi, has_below, has_above = cuts_around(first, j, level)
-            below, above = lo - first[j], hi - first[j]
-            p = left = 0.0
-            beyond[:] = 0.0
-            trait_mean[:] = 0.0
-            for g in range(groups):
-                m, v0, v1, shared = (mean[g, lo], mean[g, hi]), variance[g, lo], variance[g, hi], cov[g, below, hi]
-                weight = posterior.weights[g] * chance(m[0] / math.sqrt(v0), m[1] / math.sqrt(v1), has_below, has_above)
-                pull, bend = truncate(m, (v0, shared + noise[j], shared + noise[j], v1), has_below, has_above)
-                p += weight
-                if loss == TRAIT_VARIANCE:
-                    for k in range(n_traits):
-                        u, w = cross[g, k, lo], cross[g, k, hi]
-                        moved = posterior.means[g, k] + u * pull[0] + w * pull[1]
-                        shrunk = posterior.covs[g, k, k] - (u * u * bend[0] + 2 * u * w * bend[1] + w * w * bend[3])
-                        trait_mean[k] += weight * moved
-                        left += weight * (shrunk + moved**2)
-                    continue
-                for c in range(count):
-                    u, w = cov[g, below, c], cov[g, above, c]
-                    shrunk = variance[g, c] - (u * u * bend[0] + 2 * u * w * bend[1] + w * w * bend[3])
-                    z[c] = (mean[g, c] + u * pull[0] + w * pull[1]) / math.sqrt(shrunk)
-                for c in range(0 if tabulated else count):
-                    beyond[c] += weight * cdf(z[c])
-
-            if loss == TRAIT_VARIANCE:
-                left /= p
-                for k in range(n_traits):
-                    left -= (trait_mean[k] / p) ** 2
-            elif tabulated:
-                for other in others:
-                    left += yes_no_entropy(z[other])
-                left -= yes_no_entropy(z[j])
+            p = _what_if(bank, posterior, now, j, level, cov, before, after, weights)
+            if on_traits:
+                left = _trait_variance(weights, after)
+            elif loss == ENTROPY and groups == 1 and codes.shape[1] == 2:
+                _z_scores(after, 0, z)
+                left = _yes_no_entropy(counts, z)
+            elif loss == ENTROPY:
+                _beyond(weights, after, z, beyond)
+                left = _entropy(first, counts, beyond)
             else:
-                beyond /= p
-                for other in others:
-                    if other != j:
-                        left += _answer_loss(beyond, first, codes, other, loss)
-            weighted, total = weighted + p * left, total + p
-        result[j] = weighted / total
+                _beyond(weights, after, z, beyond)
+                left = _squared_error(first, codes, counts, beyond)
+            weighted += p * left
+            total += p
+        result[j], counts[j] = weighted / total, own_count
     return result

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from survey_lib.checks import require_count
 from survey_lib.dral import ep
 from survey_lib.dral.bayesian import BayesianModel, orientation, principal_axes
 from survey_lib.dral.belief import Mixture
-from survey_lib.interview import require_count
 from survey_lib.responses import Responses
 
 DAMPING = 0.7  # the share of each update that is applied

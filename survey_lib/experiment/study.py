@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from survey_lib import sources
+from survey_lib.checks import require_count
 from survey_lib.datasets.public import DESCRIPTIONS
 from survey_lib.experiment import workers
 from survey_lib.experiment.protocol import METRICS, Method, Protocol
-from survey_lib.interview import require_count
 from survey_lib.outputs import write_atomic
 from survey_lib.responses import Responses
 

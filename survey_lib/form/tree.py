@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from survey_lib.baselines.fixed_form import best_fixed_list
+from survey_lib.checks import require_count
 from survey_lib.commands.report import TEMPLATES
 from survey_lib.dral.bayesian import BayesianModel
-from survey_lib.interview import Interview, require_count
+from survey_lib.interview import Interview
 from survey_lib.outputs import csv_bytes
 
 DECLINE = 0.02  # how likely a refusal is taken to be, when deciding where to branch
