@@ -6,9 +6,11 @@ ARGS ?=
 ifeq ($(VENV),none)
 BIN :=
 READY :=
+DEVELOP :=
 else
 BIN := $(VENV)/bin/
 READY := $(VENV)/compiled
+DEVELOP := $(VENV)/developing
 endif
 export JUPYTER_PREFER_ENV_PATH := 1
 unexport JUPYTER_PATH
@@ -19,12 +21,15 @@ setup: $(READY)
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
+	$(BIN)python -m pip install --quiet -c constraints.txt -e .
+	touch $@
+
+$(VENV)/developing: $(VENV)/installed
 	$(BIN)python -m pip install --quiet -c constraints.txt -e ".[test]"
 	touch $@
 
-# numba does not notice a change in a file that a kernel imports, so recompile them all together.
-$(VENV)/compiled: $(VENV)/installed $(addprefix survey_lib/dral/,gaussian.py ep.py belief.py lookahead.py gibbs.py)
-	rm -f survey_lib/dral/__pycache__/*.nb[ic]
+# Compile the inner loops once, instead of in every process that first needs them.
+$(VENV)/compiled: $(VENV)/installed $(wildcard survey_lib/dral/*.py)
 	$(BIN)python -m compileall -q survey_lib
 	$(BIN)python -c "import survey_lib as s; [m.fit(s.simulate(50, 5).responses).interview().next_question() for m in (s.DRAL(), s.CalibratedDRAL())]"
 	touch $@
@@ -32,13 +37,14 @@ $(VENV)/compiled: $(VENV)/installed $(addprefix survey_lib/dral/,gaussian.py ep.
 reproduce: setup
 	$(BIN)survey-lib reproduce $(ARGS)
 
-test: setup
+test: setup $(DEVELOP)
 	OMP_NUM_THREADS=1 $(BIN)python -m pytest --nbval --nbval-current-env -n 2 --dist loadscope --no-loadscope-reorder notebooks tests $(ARGS)
 
-lint: setup
+lint: $(DEVELOP)
 	$(BIN)ruff check .
 	$(BIN)ruff format --check .
 	$(BIN)mypy
+	$(BIN)lint-imports --no-cache
 
 lab: setup
 	$(BIN)jupyter lab --allow-root --ServerApp.root_dir=. notebooks/00_index.ipynb

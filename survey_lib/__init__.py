@@ -9,12 +9,12 @@ from survey_lib.datasets.public import load_dataset, simulate
 from survey_lib.dral import gibbs
 from survey_lib.dral.calibrated import CalibratedDRAL
 from survey_lib.dral.model import DRAL
-from survey_lib.experiment.study import Study
+from survey_lib.dral.saved import load_model
 from survey_lib.interview import Interview
 from survey_lib.model import SurveyModel
 from survey_lib.reading.files import read_responses
 from survey_lib.responses import Question, Responses
-from survey_lib.storage import load_model
+from survey_lib.sources import Study
 
 __all__ = [
     "DRAL",

@@ -16,7 +16,7 @@ _SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.
 _DIGEST = hashlib.sha256(b"".join(text for text in _SOURCES if b"from survey_lib.compiled import" in text)).hexdigest()
 
 
-def kernel(function: Callable, **options: bool) -> Any:
+def kernel(function: Callable, **options: Any) -> Any:
     """Compile a function on its first call, and keep the result on disk."""
     function.__qualname__ += f"_{_DIGEST[:12]}"
     return numba.njit(function, cache=True, fastmath=_FAST, error_model="numpy", **options)

@@ -10,8 +10,8 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Ellipse, Rectangle
 
+from survey_lib.axes import principal_axes
 from survey_lib.claims import FAILS, HOLDS, UNCLEAR
-from survey_lib.dral.bayesian import principal_axes
 from survey_lib.plots import BLUE, DASHES, GREEN, GREY, ORANGE, PURPLE, RED, panels
 from survey_lib.responses import Responses
 

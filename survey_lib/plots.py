@@ -25,10 +25,14 @@ COLOURS = {
 DASHES = ["-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (2.5, 2.5))]
 AXES = {"mse": "MSE on the unasked questions", "wrong": "Share wrong", "whole": "MSE over the whole questionnaire"}
 
-# Question names are users' text: never read $...$ as mathematics, in a plot or in a table.
+# Question names are users' text: never read $...$ as mathematics.
 sns.set_theme(style="whitegrid", font="DejaVu Sans", rc={"text.parse_math": False, "grid.color": "#EAEAEA"})
-pd.set_option("display.html.use_mathjax", False, "display.max_rows", None, "display.max_colwidth", None)
-pd.set_option("display.max_columns", None, "display.width", 200)
+
+
+def whole_tables() -> None:
+    """For a notebook: have pandas show every row and column, so that none is hidden from a reader or from nbval."""
+    pd.set_option("display.html.use_mathjax", False, "display.max_rows", None, "display.max_colwidth", None)
+    pd.set_option("display.max_columns", None, "display.width", 200)
 
 
 def panels(count: int = 1, height: float = 3.8, **options: Any) -> tuple[Figure, np.ndarray]:
@@ -41,7 +45,8 @@ def panels(count: int = 1, height: float = 3.8, **options: Any) -> tuple[Figure,
 def picture(figure: Figure, kind: str = "png") -> bytes:
     """The same figure always gives the same bytes."""
     unstamped = {"png": {"Software": None}, "pdf": {"CreationDate": None}}[kind]
-    figure.savefig(buffer := io.BytesIO(), format=kind, dpi=100, metadata=unstamped)
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, dpi=100, metadata=unstamped)
     return buffer.getvalue()
 
 
@@ -55,7 +60,8 @@ def show(figure: Figure | bytes, alt: str, also: Mapping[str, Any] | None = None
 def publish(number: int | str, figure: Figure, alt: str, out: str, numbers: pd.DataFrame | None = None) -> None:
     """Show a figure, and file it under out/figures as PNG and PDF, with its numbers as CSV."""
     name, folder = f"figures/figure_{number:0>2}", Folder(out)
-    show(png := picture(figure), alt)
+    png = picture(figure)
+    show(png, alt)
     figure.set_layout_engine("none")  # laid out once is enough
     folder.write(f"{name}.png", png)
     folder.write(f"{name}.pdf", picture(figure, "pdf"))

@@ -62,6 +62,18 @@ class Responses:
     questions: tuple[Question, ...]
     notes: Mapping[Hashable, str] = field(default_factory=dict)  # on every column of the source, used or not
 
+    def __post_init__(self) -> None:
+        levels = np.asarray(self.levels)
+        if levels.ndim != 2 or levels.shape[1] != len(self.questions) or levels.dtype.kind not in "iu":
+            raise ValueError(
+                "levels must be whole numbers, with a row for each respondent and a column for each question"
+            )
+        outside = (levels.min(axis=0, initial=0) < -1) | (levels.max(axis=0, initial=0) >= self.n_levels)
+        if outside.any():
+            question = self.questions[outside.argmax()]
+            raise ValueError(f"the levels of {question.name!r} must be from 0 to {len(question.codes) - 1}, or -1")
+        object.__setattr__(self, "levels", levels.astype(np.int8, copy=False))
+
     def __len__(self) -> int:
         return len(self.levels)
 
@@ -107,6 +119,10 @@ class Responses:
     def complete(self) -> "Responses":
         """The respondents who answered everything."""
         return self.take((self.levels >= 0).all(axis=1))
+
+    def usable(self) -> "Responses":
+        """The respondents with one answer to ask for and another to predict."""
+        return self.take((self.levels >= 0).sum(axis=1) >= 2)
 
     def thin(self, p: float, rng: np.random.Generator) -> "Responses":
         """Keep each answer with probability p."""

@@ -1,17 +1,20 @@
 """How well a shortened survey predicts respondents whom the model has not seen."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from sklearn.calibration import calibration_curve
+from sklearn.model_selection import KFold
 
 from survey_lib.baselines.fixed_form import FixedFormBaseline
 from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.dral.calibrated import CalibratedDRAL
 from survey_lib.experiment.protocol import METRICS, interview_errors, reply, score
 from survey_lib.form.tree import Form
+from survey_lib.model import SurveyModel
 from survey_lib.responses import Responses
-from survey_lib.sources import usable
 
 MAX_ROWS, MAX_ANSWERS = 10_000, 2_000_000  # to train on; more would take long and add little
 HELD_OUT, FOLDS, LONGEST = 400, 5, 60
@@ -23,36 +26,44 @@ def training_sample(responses: Responses, seed: int = 0) -> Responses:
     return responses.take(np.sort(rows[(responses.levels >= 0).sum(axis=1)[rows].cumsum() <= MAX_ANSWERS]))
 
 
+def folds(responses: Responses, seed: int = 0) -> Iterator[tuple[Responses, Responses]]:
+    """Five-fold (training, held-out) splits, stopped once enough respondents are held out."""
+    wanted = HELD_OUT if len(responses.questions) <= 150 else HELD_OUT // 4  # wide rows are slow, and say more each
+    shuffled = np.random.default_rng(seed).permutation(len(responses))
+    for _, fold in KFold(FOLDS).split(shuffled):
+        if wanted:
+            rows = shuffled[fold[:wanted]]
+            wanted -= len(rows)
+            yield training_sample(responses.take(np.setdiff1d(shuffled, rows)), seed), responses.take(rows)
+
+
 class Validation:
-    """Five-fold cross-validation, stopped once enough respondents are held out. Incomplete rows count too."""
+    """Cross-validation of shorter interviews. Incomplete rows count too."""
 
     def __init__(
         self, responses: Responses, length: int = 0, required: Sequence[Hashable] = (),
         excluded: Sequence[Hashable] = (), seed: int = 0,
     ) -> None:  # fmt: skip
-        responses = usable(responses)
         self.questions, self.required, self.excluded = responses.questions, required, excluded
         self.longest = min(len(self.questions) - max(1, len(set(excluded))), max(LONGEST, length, len(required)))
-        self.folds: list[tuple[CalibratedDRAL, Responses]] = []
-        errors: dict[str, list[np.ndarray]] = {"CalibratedDRAL": [], "Best fixed form": []}
-        enough = HELD_OUT if len(self.questions) <= 150 else HELD_OUT // 4  # wide rows are slow, and say more each
-        for rows in np.array_split(np.random.default_rng(seed).permutation(len(responses)), FOLDS):
-            if wanted := enough - len(errors["CalibratedDRAL"]):
-                held_out = responses.take(rows[:wanted])
-                train = training_sample(responses.take(~np.isin(np.arange(len(responses)), rows[:wanted])), seed)
-                self.folds.append((CalibratedDRAL().fit(train), held_out))
-                for name, model in zip(errors, (self.folds[-1][0], FixedFormBaseline().fit(train)), strict=True):
-                    for levels in held_out.levels:
-                        errors[name].append(
-                            interview_errors(model, levels, self.longest, required=required, excluded=excluded)
-                        )
-        self._errors = {name: np.array(each) for name, each in errors.items()}
+        splits = list(folds(responses.usable(), seed))
+        self.folds = [(CalibratedDRAL().fit(train), held_out) for train, held_out in splits]
+        fixed = [(FixedFormBaseline().fit(train), held_out) for train, held_out in splits]
+        self._errors = {"CalibratedDRAL": self._interview(self.folds), "Best fixed form": self._interview(fixed)}
 
-        # The same tidy table as a `Study` gives, with each held-out respondent as a trial.
+    def _interview(self, fits: Sequence[tuple[SurveyModel, Responses]]) -> np.ndarray:
+        """Errors as (held-out respondent, k, question)."""
+        options = {"required": self.required, "excluded": self.excluded}
+        people = [(model, levels) for model, held_out in fits for levels in held_out.levels]
+        return np.array([interview_errors(model, levels, self.longest, **options) for model, levels in people])
+
+    @cached_property
+    def errors(self) -> pd.DataFrame:
+        """The same tidy table as a `Study` gives, with each held-out respondent as a trial."""
         scores = np.array([score(each, self.questions) for each in self._errors.values()])
-        levels = [list(errors), range(scores.shape[1]), range(self.longest + 1)]
+        levels = [list(self._errors), range(scores.shape[1]), range(self.longest + 1)]
         index = pd.MultiIndex.from_product(levels, names=["method", "trial", "k"])
-        self.errors = pd.DataFrame(scores.reshape(-1, len(METRICS)), index, METRICS).reset_index()
+        return pd.DataFrame(scores.reshape(-1, len(METRICS)), index, METRICS).reset_index()
 
     def recovered(self) -> pd.Series:
         """At each length, the share of the answers' variance that is known or predicted."""
@@ -97,15 +108,19 @@ def forecasts(model: BayesianModel, held_out: Responses, k: int) -> pd.DataFrame
         interview = model.interview(max_questions=k)
         while (question := interview.next_question()) is not None:
             reply(interview, question, levels)
-        level = np.arange(interview.belief.probabilities.shape[1])
+        level = np.arange(interview.bayesian_belief.probabilities.shape[1])
         real = (interview.available & (levels >= 0))[:, None] & (level < np.diff(model.bank_.first)[:, None] + 1)
-        predicted.append(interview.belief.probabilities[real])
+        predicted.append(interview.bayesian_belief.probabilities[real])
         chosen.append((level == levels[:, None])[real])
     return pd.DataFrame({"predicted": np.concatenate(predicted), "observed": np.concatenate(chosen)})
 
 
 def reliability(forecast: pd.DataFrame) -> tuple[pd.DataFrame, float]:
     """Predicted against observed frequency in ten equal bins, and their mean gap: the expected calibration error."""
-    bins = forecast.groupby(np.minimum(forecast["predicted"] * 10 // 1, 9))
-    table = bins.mean()
-    return table, float(((table["predicted"] - table["observed"]).abs() * bins.size()).sum() / max(len(forecast), 1))
+    predicted = forecast["predicted"].to_numpy()
+    if not len(predicted):
+        return forecast, np.nan
+    observed, mean = calibration_curve(forecast["observed"], predicted, n_bins=10)
+    counts = np.bincount(np.searchsorted(np.linspace(0, 1, 11)[1:-1], predicted))
+    gap = np.average(np.abs(mean - observed), weights=counts[counts > 0])
+    return pd.DataFrame({"predicted": mean, "observed": observed}), float(gap)

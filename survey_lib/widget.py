@@ -36,7 +36,7 @@ class SurveyWidget:
 
     def figure(self) -> Figure:
         figure, (left, right) = plots.panels(2)
-        mean, cov = self.interview.belief.traits
+        mean, cov = self.interview.bayesian_belief.traits
         left.scatter(*self.crowd[:, :2].T, s=8, color=plots.GREY, alpha=0.4, linewidths=0)
         left.plot(*mean[:2], "o", color=plots.RED)
         diagrams.ellipse(left, mean, cov, color=plots.RED, linewidth=2)

@@ -95,3 +95,8 @@ def test_calibration_error_sees_overconfidence():
     z = rng.normal(size=50_000)
     honest = pd.DataFrame({"predicted": special.ndtr(z), "observed": z + rng.normal(size=len(z)) > 0})
     assert reliability(honest)[1] < 0.01 < 0.05 < reliability(honest.assign(predicted=special.ndtr(2 * z)))[1]
+
+
+def test_the_number_of_traits_is_a_ceiling():
+    model = CalibratedDRAL(1, n_groups=1, n_sweeps=60).fit(survey()[0])
+    assert model.n_traits_ == model.question_traits_.shape[1] == len(model.interview().belief.traits[0]) == 1

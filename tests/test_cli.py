@@ -55,13 +55,18 @@ def test_a_misspelled_notebook_parameter():
         chain.run([chain.find("5")], {"trails": 2}, "out", [], "", lesson=True)
 
 
-def test_a_failing_notebook_is_named_with_its_cell(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [("1 / x", "failed in cell [2]: ZeroDivisionError"), ("import os; os._exit(1)", "stopped because its kernel died")],
+)
+def test_a_failing_notebook_gets_one_line_whatever_its_path(code, message, tmp_path, monkeypatch, capsys):
     notebook = nbformat.read(chain.find("index"), as_version=4)
-    notebook.cells = [nbformat.v4.new_code_cell(source) for source in ("x = 0", "1 / x")]
-    nbformat.write(notebook, broken := tmp_path / "05_broken.ipynb")
+    notebook.cells = [nbformat.v4.new_code_cell(source) for source in ("x = 0", code)]
+    (tmp_path / "{braces}").mkdir()
+    nbformat.write(notebook, broken := tmp_path / "{braces}" / "05_broken.ipynb")
     paths = [broken, *chain.notebooks()]
     monkeypatch.setattr(chain, "notebooks", lambda: paths)
-    assert "05_broken.ipynb failed in cell [2]: ZeroDivisionError" in one_line(capsys, "reproduce", "--only", "broken")
+    assert f"05_broken.ipynb {message}" in one_line(capsys, "reproduce", "--only", "broken")
 
 
 def test_reproduce_one_notebook(tmp_path):

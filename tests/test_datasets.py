@@ -9,12 +9,11 @@ import rdata
 
 from survey_lib import load_dataset
 from survey_lib.datasets import public as datasets
-from survey_lib.datasets import topics
 
 
 def test_offline_data_sets():
     epi, bfi = load_dataset("epi"), load_dataset("bfi")
-    assert epi.levels.shape == (3570, 57) and len(epi.complete()) == 2897 and epi.names == list(topics.EPI)
+    assert epi.levels.shape == (3570, 57) and len(epi.complete()) == 2897 and epi.names == list(datasets.TOPICS["epi"])
     assert epi.to_frame()["V20"].mean() > 0.5 > epi.to_frame()["V57"].mean()  # 1 is yes
     assert bfi.levels.shape == (2800, 25) and bfi.to_frame().stack().agg(["min", "max"]).tolist() == [1, 6]
     assert load_dataset("simulated").levels.shape == (1500, 56)
@@ -34,7 +33,9 @@ def test_download_is_checked_and_cached(tmp_path, monkeypatch):
         load_dataset("ces2018")
 
     file = served / datasets.CES_FILE
-    rdata.write_rda(file, {"cc18_samp": pd.DataFrame({name: [1.0, 2.0] for name in ["case_id", *topics.CES]})})
+    rdata.write_rda(
+        file, {"cc18_samp": pd.DataFrame({name: [1.0, 2.0] for name in ["case_id", *datasets.TOPICS["ces2018"]]})}
+    )
     with pytest.raises(ValueError, match=advice):  # not the published file
         load_dataset("ces2018")
     monkeypatch.setattr(datasets, "CES_SHA256", hashlib.sha256(file.read_bytes()).hexdigest())

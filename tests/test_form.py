@@ -7,7 +7,6 @@ import pytest
 from survey_lib import DRAL
 from survey_lib.experiment.protocol import reply
 from survey_lib.form.tree import Form
-from survey_lib.validation import Validation
 
 AWKWARD = ["</script><b>bold</b>", "=1+1", 'costs $5, or "$10"']
 
@@ -80,10 +79,14 @@ def test_the_page_asks_what_python_asks_and_saves_what_it_can_complete(awkward, 
     assert np.allclose(awkward.predict(saved), [awkward.interview(answers=each).predict() for each in given])
 
 
-def test_validation_counts_incomplete_rows_without_flattering_them(yes_no):
-    full, gappy = (Validation(yes_no.thin(p, np.random.default_rng(0))) for p in (1, 0.7))
-    assert gappy.errors["trial"].nunique() > 195
-    assert 0 < gappy.recovered()[3] < full.recovered()[3] and 1 <= full.recommended() < 10
-    adaptive = full.errors.query("method == 'CalibratedDRAL' and k == 3")["whole"]
-    assert np.allclose(full.as_fielded(3, budget=100), adaptive)  # a whole tree is the interview
-    assert full.by_question(3)["asked"].sum() == pytest.approx(3)
+def test_the_likeliest_paths_branch_first(model):
+    """So no path that was left as a list is likelier than one that branches."""
+    form, chances, paths = Form(model, 9, budget=150), {0: 1.0}, {0: {}}
+    for number, node in enumerate(form.nodes):
+        if "ask" in node and number in paths:
+            question = model.questions_[node["ask"]]
+            p = model.interview(answers=paths[number]).probabilities().loc[question.name]
+            for code, then in zip(question.codes, node["next"], strict=False):
+                chances[then], paths[then] = chances[number] * p[code], paths[number] | {question.name: code}
+    lists, branching = ([p for n, p in chances.items() if kind in form.nodes[n]] for kind in ("list", "ask"))
+    assert max(lists) <= min(branching) + 1e-9

@@ -73,9 +73,15 @@ def test_limits(model, mixed):
     assert interview.expected_error() <= start / 3
     interview.undo()
     assert interview.expected_error() > start / 3
-    for bad in [{"max_questions": -1}, {"min_questions": 3, "max_questions": 2}, {"target_error": -1},
-                {"required": "sim1", "excluded": "sim1"}, {"required": ["nope"]}]:  # fmt: skip
-        with pytest.raises(ValueError):
+    for bad, cause in [
+        ({"max_questions": -1}, "max_questions must be"),
+        ({"min_questions": 3, "max_questions": 2}, "min_questions is 3"),
+        ({"target_error": -1}, "target_error must be"),
+        ({"required": "sim1", "excluded": "sim1"}, "'sim1' is both"),
+        ({"required": ["sim1", "sim2"], "max_questions": 1}, "2 questions are required"),
+        ({"required": ["nope"]}, "'nope' is not a question"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
             model.interview(**bad)
 
 
@@ -115,24 +121,11 @@ def test_predict_matches_columns_by_name_and_keeps_rows(model):
         model.predict(partial.add_prefix("x"))
 
 
-def test_labels_count_from_zero(yes_no):
-    model = sl.DRAL().fit(yes_no.to_frame().map(lambda code: ["NO", "yes"][int(code)]))
-    assert (
-        model.interview(answers={"sim1": "Yes"})
-        .predict()
-        .equals(sl.DRAL().fit(yes_no).interview(answers={"sim1": 1}).predict())
-    )
-
-
-def test_bad_tables():
-    for table, message in [
-        ([1, 2, 3], "2-D"),
-        (pd.DataFrame({"q": ["red", "blue"]}), "'q'"),
-        (pd.DataFrame({"q": [0.3, 1.7]}), "'q'"),
-        (pd.DataFrame({"q": [np.nan]}), "no answers"),
-        (pd.DataFrame([[0, 1]], columns=["q", "q"]), "two columns"),
+def test_a_rule_says_what_the_model_lacks(yes_no):
+    for model, rule, lacks in [
+        (sl.LinearBaseline(), "greedy", "probabilities"),
+        (sl.LinearBaseline(), "total_variance", "covariance"),
+        (sl.DRAL(2), "training_error", "training error"),
     ]:
-        with pytest.raises(ValueError, match=message):
-            sl.DRAL().fit(table)
-    with pytest.raises(ValueError, match="not fitted"):
-        sl.DRAL().interview()
+        with pytest.raises(ValueError, match=f"{lacks}.*{type(model).__name__}"):
+            model.fit(yes_no).interview(rule).next_question()

@@ -6,7 +6,6 @@ import pyreadstat
 import pytest
 
 from survey_lib import DRAL, read_responses, sources
-from survey_lib.reading import files
 
 AGREE = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
 CLEAN = """id,Café,q2,q3
@@ -192,11 +191,6 @@ def test_value_labels_with_odd_codes(tmp_path):
     assert read_responses(tmp_path / "a.sav", missing=["Did not use"]).levels[:, 3].tolist() == [0, 1, 2, 3, -1]
 
 
-def test_an_ordered_categorical_can_hold_dont_know():
-    answers = pd.Categorical(["Few", "Many", "Don't know"], ["Few", "Many", "Don't know"], ordered=True)
-    assert DRAL(1).fit(pd.DataFrame({"a": answers, "b": [0, 1, 1]})).questions_[0].labels == ("Few", "Many")
-
-
 @pytest.mark.parametrize(
     "scale",
     [
@@ -363,7 +357,6 @@ def test_question_and_level_limits(read):
     with pytest.raises(ValueError, match="2,000"):
         read({f"q{j}": [0, 1] for j in range(2001)})
     assert "21 levels" in notes(read({"slider": [*range(50)] * 2, "q": [0, 1] * 50}))["slider"]
-    assert files.MAX_CELLS > 60_000 * 700
 
 
 def test_declarations_from_toml(tmp_path, yes_no):

@@ -1,11 +1,14 @@
 import json
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from survey_lib import DRAL, load_model, simulate
 from survey_lib.outputs import Folder
+from survey_lib.storage import model_bytes
 
 
 def test_round_trip(model, mixed, tmp_path):
@@ -14,6 +17,28 @@ def test_round_trip(model, mixed, tmp_path):
     assert type(loaded) is type(model) and loaded.get_params() == model.get_params()
     assert loaded.predict(mixed.iloc[:5, ::2]).equals(model.predict(mixed.iloc[:5, ::2]))
     assert loaded.interview().next_question() == model.interview().next_question()
+    learned = ["question_bias_", "trace_", "converged_"] if type(model) is DRAL else ["n_traits_", "style_variance_"]
+    for name in ["question_traits_", *learned]:
+        assert np.array_equal(getattr(loaded, name), getattr(model, name))
+
+
+@pytest.mark.parametrize("part", ["slope", "offset", "noise"])
+def test_arrays_that_do_not_fit_are_refused_despite_a_good_checksum(model, part, tmp_path):
+    content = model.content()
+    content["margins"][part] = content["margins"][part][:-1]
+    (tmp_path / "m.json").write_bytes(model_bytes(SimpleNamespace(content=lambda: content)))
+    with pytest.raises(ValueError, match="do not fit together"):
+        load_model(tmp_path / "m.json")
+
+
+def test_saving_replaces_a_model_but_no_other_file(model, tmp_path):
+    model.save(tmp_path / "m.json")
+    model.save(tmp_path / "m.json")
+    for text in ("id,q1\n1,2\n", '{"format": "survey-lib form"}'):
+        (tmp_path / "mine.csv").write_text(text)
+        with pytest.raises(ValueError, match="mine.csv exists"):
+            model.save(tmp_path / "mine.csv")
+        assert (tmp_path / "mine.csv").read_text() == text
 
 
 def test_version_1_still_opens():
@@ -45,11 +70,12 @@ def test_a_failed_save_keeps_the_old_file(model, tmp_path, monkeypatch):
     def fail(*_):
         raise OSError("disk full")
 
-    (path := tmp_path / "m.json").write_text("old")
+    DRAL(1).fit(simulate(20, 3).responses).save(path := tmp_path / "m.json")
+    old = path.read_text()
     monkeypatch.setattr(os, "replace", fail)
-    with pytest.raises(OSError):
+    with pytest.raises(OSError, match="disk full"):
         model.save(path)
-    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+    assert path.read_text() == old and list(tmp_path.iterdir()) == [path]
 
 
 def test_a_folder_replaces_only_its_own_untouched_files(tmp_path):

@@ -114,3 +114,10 @@ def test_questions_needed():
     trials = pd.DataFrame({0: [1.0, 2.0, 6.0]})
     estimate, _, high = jackknife(lambda mean: mean[0], trials)
     assert (estimate, high - estimate) == pytest.approx((3, 4.3027 * trials[0].sem()), rel=1e-4)
+
+
+def test_a_study_takes_a_table_or_a_path(yes_no, tmp_path):
+    yes_no.to_frame().to_csv(tmp_path / "wave.csv", index=False)
+    for data in (yes_no.to_frame(), tmp_path / "wave.csv"):
+        assert (Study(data).draw()[0].levels == Study(yes_no).draw()[0].levels).all()
+    assert repr(Study(tmp_path / "wave.csv")).startswith("wave.csv: your own survey")

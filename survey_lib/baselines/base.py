@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from survey_lib.beliefs import Guess
+from survey_lib.beliefs import Guess, WithTrainingError
 from survey_lib.model import SurveyModel
 from survey_lib.responses import Responses
 
@@ -54,7 +54,10 @@ class Baseline(SurveyModel):
             self._fits[key] = self.solve(asked)
         return self._fits[key]
 
-    def condition(self, levels: np.ndarray) -> Guess:
+    def condition(self, levels: np.ndarray) -> WithTrainingError:
+        return self.guess(levels)
+
+    def guess(self, levels: np.ndarray) -> Guess:
         asked = self._rows[levels >= 0]
         fit = self.solved(asked)
         return Guess(self.apply(fit, self._codes[asked, levels[asked]]), fit.training_error)

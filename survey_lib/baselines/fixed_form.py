@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from survey_lib.baselines.base import Baseline, Fit
+from survey_lib.checks import require_size
 from survey_lib.responses import Responses
 from survey_lib.rules import best, variance_explained
 
@@ -31,6 +32,7 @@ class FixedFormBaseline(Baseline):
         self.ridge = ridge
 
     def learn(self, responses: Responses) -> None:
+        require_size("ridge", self.ridge)
         super().learn(responses)
         values, vectors = np.linalg.eigh(responses.covariance())  # pairwise estimates can have negative eigenvalues
         self.covariance_ = vectors * np.maximum(values, 0) @ vectors.T
@@ -43,17 +45,18 @@ class FixedFormBaseline(Baseline):
             self.means_ - self.means_[asked] @ weights, weights, cov.diagonal() - (weights * cov[asked]).sum(axis=0)
         )
 
-    def condition(self, levels: np.ndarray) -> FixedGuess:  # type: ignore[override]
+    def condition(self, levels: np.ndarray) -> FixedGuess:
         asked, unasked = self._rows[levels >= 0], levels < 0
         left = self.covariance_ - self.covariance_[:, asked] @ self.solved(asked).weights
-        return FixedGuess(*super().condition(levels), left * np.outer(unasked, unasked))
+        return FixedGuess(*self.guess(levels), left * np.outer(unasked, unasked))
 
 
 def best_fixed_list(cov: np.ndarray, available: np.ndarray, length: int, first: Sequence[int] = ()) -> list[int]:
     """Choose questions greedily by the total variance that each explains, given `first` and those before it."""
     cov, available, chosen = cov.copy(), available.copy(), []
     for k in range(min(length, available.sum())):
-        chosen.append(j := first[k] if k < len(first) else best(variance_explained(cov), available))
+        j = first[k] if k < len(first) else best(variance_explained(cov), available)
+        chosen.append(j)
         available[j] = False
         cov -= np.outer(cov[j], cov[j] / (cov[j, j] + 1e-12))
     return chosen

@@ -6,6 +6,8 @@ import numpy as np
 import sklearn
 
 from survey_lib.baselines.base import Baseline
+from survey_lib.checks import require_size
+from survey_lib.responses import Responses
 
 
 class Classifiers(NamedTuple):
@@ -23,6 +25,10 @@ class SVMBaseline(Baseline):
 
     def __init__(self, C: float = 1.0) -> None:
         self.C = C
+
+    def learn(self, responses: Responses) -> None:
+        require_size("C", self.C, zero=False)
+        super().learn(responses)
 
     def solve(self, asked: np.ndarray) -> Classifiers:
         from sklearn.svm import LinearSVC

@@ -13,11 +13,11 @@ from typing import Any
 
 import nbformat
 import papermill
+from nbclient.exceptions import DeadKernelError
 
 from survey_lib import sources
 from survey_lib.commands import report
 from survey_lib.experiment import workers
-from survey_lib.experiment.study import Study
 from survey_lib.outputs import Folder
 
 OWN_SURVEY = "12_your_own_survey"
@@ -47,6 +47,11 @@ def find(name: str) -> Path:
     return found[0]
 
 
+def _literal(path: Path) -> str:
+    """papermill reads a path as a format string."""
+    return str(path).replace("{", "{{").replace("}", "}}")
+
+
 def execute(
     path: Path, parameters: Mapping[str, Any], cwd: Path | None = None, progress: bool = True
 ) -> tuple[nbformat.NotebookNode, str]:
@@ -55,18 +60,21 @@ def execute(
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     for name in (workers.TEXT_PROGRESS, "OMP_NUM_THREADS"):  # idle BLAS threads spin, and slow the workers
         os.environ.setdefault(name, "1")
-    logging.getLogger("papermill").setLevel(logging.ERROR)
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
     failure = ""
     with tempfile.TemporaryDirectory() as scratch:
         try:
             papermill.execute_notebook(
-                path, Path(scratch) / path.name, dict(parameters), kernel_name="python3", cwd=cwd, progress_bar=False,
-                stderr_file=sys.stderr if progress else None, request_save_on_cell_execute=False,
+                _literal(path), _literal(Path(scratch) / path.name), dict(parameters), kernel_name="python3", cwd=cwd,
+                progress_bar=False, stderr_file=sys.stderr if progress else None, request_save_on_cell_execute=False,
                 extra_arguments=["--log-level=CRITICAL"],
             )  # fmt: skip
         except papermill.PapermillExecutionError as error:
             message = " ".join(error.evalue.split())
             failure = f"{path.name} failed in cell [{error.exec_count}]: {error.ename}: {message}"
+        except DeadKernelError:
+            failure = f"{path.name} stopped because its kernel died, perhaps for lack of memory: try --jobs 1"
+            raise NotebookError(failure) from None
         return tidy(nbformat.read(Path(scratch) / path.name, as_version=4)), failure
 
 
@@ -89,9 +97,9 @@ def tidy(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
 
 def run(paths: list[Path], parameters: Mapping[str, Any], out: str, files: list[str], title: str, lesson: bool) -> None:
     """Run notebooks, each with the parameters that it has, and write them and report.html to `out`."""
-    declared = {path: set(papermill.inspect_notebook(path)) for path in {*notebooks(), *paths}}
-    for name in parameters.keys() - set().union(*declared.values()):
-        raise ValueError(f"no notebook has a parameter {name!r}")
+    declared = {path: set(papermill.inspect_notebook(_literal(path))) for path in {*notebooks(), *paths}}
+    if unknown := parameters.keys() - set().union(*declared.values()):
+        raise ValueError(f"no notebook has a parameter {min(unknown)!r}")
     folder = Folder(out)
     files = [*files, "report.html", *(f"notebooks/{path.name}" for path in paths)]
     folder.claim(files)
@@ -132,7 +140,7 @@ def run(paths: list[Path], parameters: Mapping[str, Any], out: str, files: list[
 def reproduce(out: str, only: str | None = None, **settings: Any) -> None:
     """The paper's figures and verdicts. `settings` are the arguments of `Study`."""
     paths = [find(only)] if only else [path for path in notebooks() if path.stem != OWN_SURVEY]
-    study = Study(**settings)  # bad settings or data stop here, before any notebook starts
+    study = sources.Study(**settings)  # bad settings or data stop here, before any notebook starts
     with workers.backend(study.scheduler):
         print(study, flush=True)
     run(paths, settings, out, REPRODUCED, f"Knowing what to ask: {study.name}", lesson=True)
@@ -141,10 +149,10 @@ def reproduce(out: str, only: str | None = None, **settings: Any) -> None:
 def shorten(out: str, data: str, declare: str, questions: int, required: list[str], excluded: list[str]) -> None:
     """A report, a model and a form for the user's own survey."""
     names = sources.load(data, declare).names
-    for name in {*required, *excluded} - set(names):
-        raise ValueError(f"{name!r} is not one of the questions read from {Path(data).name}")
-    for name in set(required) & set(excluded):
-        raise ValueError(f"{name!r} cannot be both required and never asked")
+    if unknown := {*required, *excluded} - set(names):
+        raise ValueError(f"{min(unknown)!r} is not one of the questions read from {Path(data).name}")
+    if both := set(required) & set(excluded):
+        raise ValueError(f"{min(both)!r} cannot be both required and never asked")
     if questions and not len(required) <= questions <= len(names) - len(set(excluded)):
         raise ValueError(f"--questions must be from {max(1, len(required))} to {len(names) - len(set(excluded))}")
     parameters = {"data": data, "declare": declare, "questions": questions, "required": required, "excluded": excluded}

@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import pygments
-from jinja2 import Environment, PackageLoader
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-TEMPLATES = Environment(loader=PackageLoader("survey_lib"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+from survey_lib.pages import TEMPLATES
 
 
 def render(notebooks: Mapping[str, Any], title: str, lesson: bool) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import tarfile
+import tomllib
 import warnings
 from collections.abc import Hashable
 from functools import cache
@@ -12,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from survey_lib.datasets import topics
 from survey_lib.responses import Question, Responses
 
 CES_URL = "https://raw.githubusercontent.com/kuriwaki/ccesMRPprep/fefe935a6014deaf1c4ee589e723fe5f89983cb6/data/"
@@ -24,7 +24,7 @@ DESCRIPTIONS = {
     "bfi": "25 Big Five personality items, on a six-point scale",
     "simulated": "simulated yes/no answers, drawn from the DRAL model",
 }
-TOPICS = {"epi": topics.EPI, "ces2018": topics.CES, "bfi": topics.BFI}
+TOPICS = tomllib.loads(Path(__file__).with_name("topics.toml").read_text(encoding="utf-8"))
 
 
 class Simulation(NamedTuple):
@@ -43,10 +43,10 @@ def load_dataset(name: str) -> Responses:
         answers, wording = _psych("epi"), _psych("epi.dictionary")["Content"]
         return _responses(2 - answers, (0, 1), ("No", "Yes"), wording.to_dict())
     if name == "bfi":
-        answers, wording = _psych("bfi")[list(topics.BFI)], _psych("bfi.dictionary")["Item"]
+        answers, wording = _psych("bfi")[list(TOPICS["bfi"])], _psych("bfi.dictionary")["Item"]
         return _responses(answers - 1, (1, 2, 3, 4, 5, 6), (), wording.to_dict())
     if name == "ces2018":
-        return _responses(2 - _ces2018()[list(topics.CES)], (0, 1), ("Oppose", "Support"), topics.CES)
+        return _responses(2 - _ces2018()[list(TOPICS["ces2018"])], (0, 1), ("Oppose", "Support"), TOPICS["ces2018"])
     if name == "simulated":
         return simulate().responses
     raise ValueError(f"unknown data set {name!r}: choose from {', '.join(DESCRIPTIONS)}")

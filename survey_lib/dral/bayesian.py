@@ -1,26 +1,32 @@
 """What DRAL and CalibratedDRAL share once they are fitted: a bank of questions and a population."""
 
-import hashlib
-from collections.abc import Hashable, Iterable
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import special
 
+from survey_lib import storage
 from survey_lib.dral import belief, lookahead
 from survey_lib.model import SurveyModel
-from survey_lib.outputs import write_atomic
+
+# Learned attributes that describe questions or the population. Those that describe respondents are never stored.
+KEPT = (
+    "question_traits_", "question_traits_var_", "question_bias_", "question_bias_var_", "trace_", "converged_",
+    "n_traits_", "n_groups_", "bias_variance_", "style_variance_",
+)  # fmt: skip
 
 
-class Belief:
+class Posterior:
     """What a Bayesian model believes about one respondent. Arrays have a row for every question."""
 
     def __init__(self, model: "BayesianModel", levels: np.ndarray) -> None:
         levels = np.ascontiguousarray(levels, dtype=np.int8)  # any other layout would be compiled afresh
         self.bank, self.n_traits, self.unasked = model.bank_, model.question_traits_.shape[1], levels < 0
-        self.posterior, self.log_evidence = belief.condition(model.bank_, model.population_, levels)
-        self.probabilities, self.expected = belief.predict(self.bank, self.posterior)
+        self.mixture, self.log_evidence = belief.condition(model.bank_, model.population_, levels)
+        self.probabilities, self.expected = belief.predict(self.bank, self.mixture)
 
     @property
     def entropy(self) -> np.ndarray:
@@ -35,26 +41,26 @@ class Belief:
     @cached_property
     def traits(self) -> tuple[np.ndarray, np.ndarray]:
         """The posterior mean and covariance of the respondent's traits."""
-        mean, cov = self.posterior.moments()
+        mean, cov = self.mixture.moments()
         return mean[: self.n_traits], cov[: self.n_traits, : self.n_traits]
 
     def loss_after(self, candidates: np.ndarray, loss: int) -> np.ndarray:
         """The loss expected to remain after asking each candidate; see `lookahead.expected_loss`."""
-        return lookahead.expected_loss(self.bank, self.posterior, candidates, self.unasked * 1.0, loss, self.n_traits)
+        return lookahead.expected_loss(self.bank, self.mixture, candidates, self.unasked * 1.0, loss, self.n_traits)
 
     def answer_covariance(self) -> np.ndarray:
         """The covariance of the unasked answers, to first order in x, with exact variances. Zero where answered."""
         first, slope, _, _, codes = self.bank
-        mean, variance, _ = belief.margins(self.bank, self.posterior)
+        mean, variance, _ = belief.margins(self.bank, self.mixture)
         z = mean / np.sqrt(variance)
         steps = np.diff(codes)[np.arange(codes.shape[1] - 1) < np.diff(first)[:, None]]
         # E[r] = lowest code + sum over cuts of step * Phi(z), so its gradient in x is sum step * phi(z) / sd * slope.
         expected = codes[:, 0] + np.add.reduceat(steps * special.ndtr(z), first[:-1], axis=1)
         density = steps * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi * variance)
         gradient = np.add.reduceat(density[:, None] * slope, first[:-1], axis=2)
-        within = np.linalg.cholesky(self.posterior.covs).swapaxes(1, 2) @ gradient
+        within = np.linalg.cholesky(self.mixture.covs).swapaxes(1, 2) @ gradient
         factors = np.concatenate([within, (expected - self.expected)[:, None]], axis=1)
-        factors = (factors * np.sqrt(self.posterior.weights)[:, None, None]).reshape(-1, len(codes)) * self.unasked
+        factors = (factors * np.sqrt(self.mixture.weights)[:, None, None]).reshape(-1, len(codes)) * self.unasked
         cov = factors.T @ factors
         np.fill_diagonal(cov, np.maximum(self.variance * self.unasked, cov.diagonal()))
         return cov
@@ -74,29 +80,26 @@ class BayesianModel(SurveyModel):
         first = np.concatenate([[0], np.cumsum(n_levels - 1)])
         self.bank_ = belief.Bank(first, np.ascontiguousarray(slope.T), offset.copy(), noise.copy(), codes)
 
-    def condition(self, levels: np.ndarray) -> Belief:
-        return Belief(self, levels)
+    def condition(self, levels: np.ndarray) -> Posterior:
+        return Posterior(self, levels)
 
     def save(self, path: str | Path) -> None:
         """Write the model as JSON: its questions and its population, and nothing about any one respondent."""
-        from survey_lib.storage import model_bytes  # storage imports the models
+        storage.write(self, Path(path))
 
+    def content(self) -> dict[str, Any]:
+        """What `save` writes, and `load_model` reads."""
         self.require_fitted()
-        write_atomic(Path(path), model_bytes(self))
-
-
-def principal_axes(cov: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The largest eigenvalues and their eigenvectors, with signs that do not depend on LAPACK."""
-    values, vectors = np.linalg.eigh(cov)
-    values, vectors = np.maximum(values[::-1][:count], 0), vectors[:, ::-1][:, :count]
-    return values, vectors * np.where(vectors.sum(axis=0) < 0, -1.0, 1.0)
-
-
-def orientation(traits: np.ndarray, names: Iterable[Hashable]) -> np.ndarray:
-    """Signs that make each trait's (column's) weighted sum of loadings positive, so that fits agree.
-
-    Equal weights would cancel on a scale with as many reversed questions as plain ones. Weights drawn from the
-    questions' names do not, and they ignore the order of the columns.
-    """
-    weights = np.array([hashlib.sha256(str(name).encode()).digest()[0] for name in names], dtype=float) ** 2
-    return np.where(weights @ traits < 0, -1.0, 1.0)
+        if type(self).__module__.rpartition(".")[0] != __package__:
+            raise ValueError(f"{type(self).__name__} cannot be saved: only DRAL and CalibratedDRAL can")
+        for name in self.names_:
+            if not isinstance(name, str | int | float):
+                raise ValueError(f"cannot save the question named {name!r}: names must be text or numbers")
+        return {
+            "class": type(self).__name__,
+            "settings": self.get_params(),
+            "questions": [asdict(question) for question in self.questions_],
+            "margins": {"slope": self.bank_.slope.T, "offset": self.bank_.offset, "noise": self.bank_.noise},
+            "population": self.population_._asdict(),
+            "learned": {name: getattr(self, name) for name in KEPT if hasattr(self, name)},
+        }

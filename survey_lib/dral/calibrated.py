@@ -3,8 +3,9 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from survey_lib.axes import orientation, principal_axes
 from survey_lib.checks import require_count
-from survey_lib.dral.bayesian import BayesianModel, orientation, principal_axes
+from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.dral.belief import Mixture
 from survey_lib.dral.gibbs import Sampler
 from survey_lib.responses import Responses
@@ -87,14 +88,16 @@ class CalibratedDRAL(BayesianModel):
         bias, total = ratings.moments()
         values, vectors = principal_axes(total, self._room + 1)
         vectors *= orientation(vectors, self.names_)
-        self.question_traits_, to_traits = vectors * np.sqrt(values), vectors / np.sqrt(values + 1e-12)
-        self.n_traits_, self.n_groups_ = int((values > 0.02 * (total.trace() + len(total))).sum()), len(ratings.weights)
+        loadings, to_traits = vectors * np.sqrt(values), vectors / np.sqrt(values + 1e-12)
+        self.question_traits_ = loadings[:, : self._room]  # the one component more makes room for respondent bias
+        self.n_traits_ = int((values[: self._room] > 0.02 * (total.trace() + len(total))).sum())
+        self.n_groups_ = len(ratings.weights)
         self.bias_variance_ = float(total.mean())  # the variance of a respondent's average rating
-        noise = 1 + total.diagonal() - (self.question_traits_**2).sum(axis=1)  # plus what the components leave out
+        noise = 1 + total.diagonal() - (loadings**2).sum(axis=1)  # plus what the components leave out
 
         # margin = s.t + b - cut * (1 + u), with u scaled to unit variance
         question = np.repeat(np.arange(len(n_levels)), n_levels - 1)
-        slope = np.column_stack([self.question_traits_[question], -cuts * np.sqrt(self.style_variance_)])
+        slope = np.column_stack([loadings[question], -cuts * np.sqrt(self.style_variance_)])
         self.freeze(slope, bias[question] - cuts, noise)
         means = np.pad((ratings.means - bias) @ to_traits, [(0, 0), (0, 1)])
         covs = np.pad(to_traits.T @ ratings.covs @ to_traits, [(0, 0), (0, 1), (0, 1)]) + 1e-9 * np.eye(len(values) + 1)

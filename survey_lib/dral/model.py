@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from survey_lib.checks import require_count
+from survey_lib.axes import orientation, principal_axes
+from survey_lib.checks import require_count, require_size
 from survey_lib.dral import ep
-from survey_lib.dral.bayesian import BayesianModel, orientation, principal_axes
+from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.dral.belief import Mixture
 from survey_lib.responses import Responses
 
@@ -35,8 +36,8 @@ class DRAL(BayesianModel):
     def learn(self, responses: Responses) -> None:
         require_count("n_traits", self.n_traits, 1)
         require_count("max_sweeps", self.max_sweeps, 1)
-        if not 0 < self.beta < np.inf:
-            raise ValueError(f"beta must be positive, not {self.beta!r}")
+        require_size("beta", self.beta, zero=False)
+        require_size("tolerance", self.tolerance)
         n_levels, answers = responses.n_levels, ep.Answers.of(responses.levels)
         first_cut, cut_mean, cut_precision = cut_priors(n_levels)
         state = prior_state(responses.levels.shape, self.n_traits, len(answers.level), cut_mean, cut_precision)

@@ -11,43 +11,47 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from survey_lib import sources
 from survey_lib.checks import require_count
-from survey_lib.datasets.public import DESCRIPTIONS
+from survey_lib.datasets.public import DESCRIPTIONS, load_dataset
 from survey_lib.experiment import workers
 from survey_lib.experiment.protocol import METRICS, Method, Protocol
 from survey_lib.outputs import write_atomic
 from survey_lib.responses import Responses
+from survey_lib.tables import as_responses
 
+PACKAGE = Path(__file__).parents[1]
+MIN_RESPONDENTS = 20
 MAX_QUESTIONS = 100  # the baselines fit a model for every pair of step and question
 
 
 class Study:
     """Every method sees the same training samples, masks and held-out respondents, whatever `jobs` is.
 
-    data: a data set's name, a file, or `Responses`. trials: training samples. targets: interviews for each.
+    data: a data set's name, `Responses` or a DataFrame. trials: training samples. targets: interviews for each.
     jobs: processes, or 0 for one a core. scheduler: a Dask address. cache: a folder for finished trials, or "".
     """
 
     def __init__(
-        self, data: str | Responses = "epi", trials: int = 20, targets: int = 25, train_size: int = 499, seed: int = 0,
-        *, jobs: int = 0, scheduler: str = "", cache: str = "", declare: str = "",
+        self, data: str | Responses | pd.DataFrame = "epi", trials: int = 20, targets: int = 25, train_size: int = 499,
+        seed: int = 0, *, jobs: int = 0, scheduler: str = "", cache: str | Path = "",
     ) -> None:  # fmt: skip
-        limits = {"trials": (trials, 1), "targets": (targets, 1), "train_size": (train_size, 10), "seed": (seed, 0)}
-        for name, (value, least) in (limits | {"jobs": (jobs, 0)}).items():
-            require_count(name, value, least)
+        require_count("trials", trials, 1)
+        require_count("targets", targets, 1)
+        require_count("train_size", train_size, 10)
+        require_count("seed", seed, 0)
+        require_count("jobs", jobs, 0)
         self.trials, self.jobs, self.scheduler, self.cache = trials, jobs, scheduler, cache
-        self.name = Path(data).name if isinstance(data, str) else "your responses"
-        self.responses = sources.load(data, declare) if isinstance(data, str) else data
+        self.name = data if isinstance(data, str) else "your responses"
+        self.responses = load_dataset(data) if isinstance(data, str) else as_responses(data)
 
         pool, d = self.responses, len(self.responses.questions)
         if d > MAX_QUESTIONS:
             pool = pool.select(np.sort(np.random.default_rng(seed).permutation(d)[:MAX_QUESTIONS]))
-        pool, complete = sources.usable(pool), pool.complete()
-        has_full_data = len(complete) >= max(sources.MIN_RESPONDENTS, min(100, len(pool) / 2))
+        pool, complete = pool.usable(), pool.complete()
+        has_full_data = len(complete) >= max(MIN_RESPONDENTS, min(100, len(pool) / 2))
         self.pool = complete if has_full_data else pool
         self.full = [1.0] if has_full_data else []  # the values of p at which the data are fully observed
-        if len(self.pool) < sources.MIN_RESPONDENTS:
+        if len(self.pool) < MIN_RESPONDENTS:
             raise ValueError(f"too few respondents to train and test on: {len(self.pool)}")
         spare = len(self.pool) - min(targets, len(self.pool) // 4)
         self.protocol = Protocol(
@@ -127,8 +131,8 @@ class Study:
 
 @cache
 def source_digest() -> str:
-    """Changes with the library's code, so an old result is never passed off as a new one."""
-    files = sorted(Path(__file__).parents[1].rglob("*.py"))
+    """Changes with the library's code and data files, so an old result is never passed off as a new one."""
+    files = sorted(file for file in PACKAGE.rglob("*") if file.suffix in (".py", ".toml"))
     return str(joblib.hash([file.read_text(encoding="utf-8") for file in files]))
 
 
@@ -148,5 +152,6 @@ def _read(folder: Path | None, trial: int) -> np.ndarray | None:
 
 def _write(folder: Path | None, trial: int, scores: np.ndarray) -> None:
     if folder:
-        np.save(buffer := io.BytesIO(), scores)
+        buffer = io.BytesIO()
+        np.save(buffer, scores)
         write_atomic(folder / f"{trial}.npy", buffer.getvalue())

@@ -10,10 +10,10 @@ import pandas as pd
 
 from survey_lib.baselines.fixed_form import best_fixed_list
 from survey_lib.checks import require_count
-from survey_lib.commands.report import TEMPLATES
 from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.interview import Interview
 from survey_lib.outputs import csv_bytes
+from survey_lib.pages import TEMPLATES
 
 DECLINE = 0.02  # how likely a refusal is taken to be, when deciding where to branch
 
@@ -41,7 +41,7 @@ class Form:
             last = len(path) + 1 >= self.length
             if not last and len(self.nodes) + model.bank_.codes.shape[1] + 1 > budget:
                 first = [j for j in interview.positions(required) if interview.available[j]]
-                cov = interview.belief.answer_covariance()
+                cov = interview.bayesian_belief.answer_covariance()
                 self.nodes[node] = {"list": best_fixed_list(cov, interview.available, self.length - len(path), first)}
                 continue
             j = interview.position(interview.next_question())
@@ -49,7 +49,7 @@ class Form:
             for level in [*range(len(model.questions_[j].codes)), -1]:
                 self.nodes[node]["next"].append(None if last else len(self.nodes))
                 if not last:
-                    chance = interview.belief.probabilities[j, level] if level >= 0 else DECLINE
+                    chance = interview.bayesian_belief.probabilities[j, level] if level >= 0 else DECLINE
                     heapq.heappush(waiting, (round(priority * chance, 12), len(self.nodes), [*path, (j, level)]))
                     self.nodes.append({})
 

@@ -27,37 +27,6 @@ class Table:
     problems: dict[Hashable, str] = field(default_factory=dict)
 
 
-def as_frame(data: Any, names: pd.Index | None = None) -> pd.DataFrame:
-    if isinstance(data, pd.DataFrame):
-        return data
-    if np.ndim(data) != 2:
-        raise ValueError("expected a table of respondents x questions: a DataFrame or a 2-D array")
-    if names is not None and np.shape(data)[1] != len(names):
-        raise ValueError(f"the array has {np.shape(data)[1]} columns, but the model has {len(names)} questions")
-    return pd.DataFrame(data, columns=names)
-
-
-def as_responses(data: Any) -> Responses:
-    """A table in memory, in which every column is a question. An ordered Categorical declares its own scale."""
-    if isinstance(data, Responses):
-        return data
-    frame = as_frame(data)
-    if frame.columns.has_duplicates:
-        raise ValueError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}")
-    columns = []
-    for name, series in frame.items():
-        columns.append(column := _column(name, series))
-        if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered:
-            _declare(column, [label for label in series.cat.categories.tolist() if not is_no_answer(label)])
-        elif len(column.values) <= 10 * MAX_LEVELS:
-            column.split_numbered_labels()
-    infer_scales([column for column in columns if not column.codes], any_codes=True)
-    for column in columns:
-        if column.problem:
-            raise ValueError(f"cannot read {column.name!r} as a question: {column.problem}")
-    return _assemble(columns, {})
-
-
 def interpret(
     table: Table, wanted: Sequence[str] | None, exclude: Sequence[str], scales: Mapping[str, Any], missing: Any
 ) -> Responses:
@@ -88,7 +57,7 @@ def interpret(
             column.split_numbered_labels()
             _drop_missing_labels(column)
             column.problem = "" if chosen is not None else _not_a_question(column, table.wording.get(name, ""))
-    infer_scales([column for column in columns if not column.codes and not column.problem], any_codes=False)
+    infer_scales([column for column in columns if not column.codes and not column.problem])
     if not any(column.codes for column in columns):
         raise ValueError(f"no column reads as a question; column {len(columns)}, for one: {columns[-1].problem}")
     return _assemble(columns, table.wording)
@@ -139,9 +108,10 @@ def _declare(column: Column, scale: Any) -> None:
             np.nan if normalise(value) in column.missing else column.value_labels.get(value, normalise(value))
             for value in column.values
         ]
-        if not isinstance(scale, Mapping):  # a bare 1 might be the first label, or the second
-            for text in sorted(column.count().keys() - set(map(normalise, column.labels))):
-                raise ValueError(f"respondent {column.row_of(text)}: {text!r} is not in the scale of {column.name!r}")
+        strange = column.count().keys() - set(map(normalise, column.labels))
+        if strange and not isinstance(scale, Mapping):  # a bare 1 might be the first label, or the second
+            text = min(strange)
+            raise ValueError(f"respondent {column.row_of(text)}: {text!r} is not in the scale of {column.name!r}")
     else:
         column.split_numbered_labels()
         _drop_missing_labels(column)

@@ -22,7 +22,7 @@ HEAD = 60  # the header is looked for in this many rows
 
 
 def read_responses(
-    path: str | Path,
+    path: str | Path | pd.DataFrame,
     *,
     columns: Sequence[str] | None = None,
     exclude: Sequence[str] = (),
@@ -30,13 +30,15 @@ def read_responses(
     missing: Sequence[Any] | Mapping[str, Sequence[Any]] = (),
     sheet: str | None = None,
 ) -> Responses:
-    """Read CSV, TSV, Excel, SPSS or Stata. The result's `columns` table says how each column was read.
+    """Read CSV, TSV, Excel, SPSS, Stata or a DataFrame. The result's `columns` table says how each column was read.
 
     columns, exclude: the only columns to use, and columns to leave out. In any name, * stands for any text.
     scales: column -> its codes, its labels from lowest to highest, or {label: code}.
     missing: values that mean no answer, for every column or as column -> values.
     sheet: the Excel sheet, where several hold tables.
     """
+    if isinstance(path, pd.DataFrame):
+        return interpret(Table(path), columns, exclude, scales or {}, missing)
     path = Path(path)
     try:
         if not path.is_file():

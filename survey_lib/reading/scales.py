@@ -70,8 +70,8 @@ class Column:
             self.values = [codes.get(normalise(value), value) for value in self.values]
 
 
-def infer_scales(columns: list[Column], any_codes: bool) -> None:
-    """Give every column codes or a problem. With `any_codes`, scales need not start near 0 or 1."""
+def infer_scales(columns: list[Column]) -> None:
+    """Give every column codes or a problem."""
     numeric, worded, empty = [], [], []
     for column in columns:
         counts = column.count()
@@ -87,14 +87,10 @@ def infer_scales(columns: list[Column], any_codes: bool) -> None:
             worded.append((column, set(column.count())))
         else:
             numeric.append((column, numbers))
-    _infer_numeric(numeric, any_codes)
+    _infer_numeric(numeric)
     _infer_worded(worded)
-    usual = Counter((column.codes, column.labels) for column in columns if column.codes).most_common(1)
     for column in empty:
-        if any_codes and usual:  # a table's columns are all questions, answered or not
-            column.codes, column.labels = usual[0][0]
-        else:
-            column.problem = "no answers"
+        column.problem = "no answers"
     for column in columns:  # a missing code stays missing, even where the scale has a level with that number
         column.values = [np.nan if normalise(value) in column.missing else value for value in column.values]
 
@@ -137,7 +133,7 @@ def _outnumbered(own: tuple, other: tuple, shared: Counter) -> bool:
     return lone or 4 * shared[own] <= shared[other]
 
 
-def _infer_numeric(columns: list[tuple[Column, dict]], any_codes: bool) -> None:
+def _infer_numeric(columns: list[tuple[Column, dict]]) -> None:
     # Codes that run unbroken in some column vouch for the same codes elsewhere: 9 is a level on a 0-10 scale.
     runs = {(min(n), max(n)) for _, n in columns if 2 < len(n) == max(n) - min(n) + 1 <= MAX_LEVELS}
     for column, counts in columns:
@@ -155,7 +151,7 @@ def _infer_numeric(columns: list[tuple[Column, dict]], any_codes: bool) -> None:
     for column, counts in plain:
         _widen(column, counts, shared)
         low, high, step = column.codes[0], column.codes[-1], np.diff(column.codes).max(initial=1)
-        if not any_codes and step == 1 and (low > 1 or high > 20):
+        if step == 1 and (low > 1 or high > 20):
             column.codes, column.problem = (), "numbers that are not a rating scale; if they are one, declare it"
     for column, _ in columns:
         kept = [r for r, code in enumerate(column.codes) if normalise(code) not in column.missing]

@@ -1,0 +1,45 @@
+"""Open a saved model."""
+
+from pathlib import Path
+
+import numpy as np
+
+from survey_lib import storage
+from survey_lib.dral.bayesian import KEPT, BayesianModel
+from survey_lib.dral.belief import Mixture
+from survey_lib.dral.calibrated import CalibratedDRAL
+from survey_lib.dral.model import DRAL
+from survey_lib.responses import Question
+
+MODELS = {model.__name__: model for model in (DRAL, CalibratedDRAL)}
+
+
+def load_model(path: str | Path) -> BayesianModel:
+    """Open a file that `model.save` wrote."""
+    content = storage.read(Path(path))
+    try:
+        return _rebuild(content)
+    except (ValueError, KeyError, TypeError) as error:
+        raise ValueError(f"{path} is damaged ({error})") from None
+
+
+def _rebuild(content: dict) -> BayesianModel:
+    model = MODELS[content["class"]](**content["settings"])
+    model.set_questions(tuple(_question(**fields) for fields in content["questions"]))
+    model.freeze(**{name: np.array(values, dtype=float) for name, values in content["margins"].items()})
+    model.population_ = Mixture(**{name: np.array(v, dtype=float) for name, v in content["population"].items()})
+    for name in set(KEPT) & set(content["learned"]):
+        value = content["learned"][name]
+        setattr(model, name, np.array(value, dtype=float) if isinstance(value, list) else value)
+
+    # The compiled kernels do not check bounds, so the shapes must agree.
+    (groups, size), bank, d = model.population_.means.shape, model.bank_, len(model.questions_)
+    shapes = [array.shape for array in (bank.slope, bank.offset, bank.noise, *model.population_)]
+    cuts = bank.first[-1]
+    if shapes != [(size, cuts), (cuts,), (d,), (groups,), (groups, size), (groups, size, size)]:
+        raise ValueError("its arrays do not fit together")
+    return model
+
+
+def _question(name: str, codes: list, labels: list, wording: str, missing: list) -> Question:
+    return Question(name, tuple(codes), tuple(labels), wording, tuple(missing))

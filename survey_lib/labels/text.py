@@ -1,0 +1,30 @@
+"""One spelling for a cell's text, a number or a column's name."""
+
+import math
+import re
+import unicodedata
+from typing import Any
+
+
+def normalise(value: Any) -> str:
+    """A cell's text, whatever its case, spacing, quotation marks or final stops. Numbers have one spelling."""
+    number = as_number(value)
+    if number is not None and not isinstance(value, bool):
+        return f"{number:.12g}"
+    text = unicodedata.normalize("NFKC", str(value)).translate({0x2019: "'", 0x2018: "'", 0x200B: None, 0xFEFF: None})
+    return " ".join(text.casefold().split()).rstrip(". ")
+
+
+def name_key(name: Any) -> str:
+    """A column name for matching, less the apostrophe that keeps a spreadsheet from reading it as a formula."""
+    return normalise(str(name).removeprefix("'"))
+
+
+def as_number(value: Any) -> float | None:
+    if isinstance(value, str):
+        value = re.sub(r",00?$", "", value.strip().removeprefix("'").replace("\u2212", "-"))  # 3,0 is 3
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        return None
+    return number if math.isfinite(number) else None
