@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from survey_lib import DRAL, load_dataset, simulate
+from survey_lib import DRAL, Study, load_dataset, simulate
 
 
 def gibbs_predictions(answers, h, sweeps=2500):
@@ -48,6 +48,25 @@ def test_converges_and_recovers_the_truth(n, levels, p):
     assert np.corrcoef(fitted.ravel(), true.ravel())[0, 1] > 0.97
     assert 0.7 < np.trace(fitted) / np.trace(true) < 1.6
     assert (model.respondent_traits_var_ > 0).all() and (model.respondent_traits_var_ <= 1).all()
+
+
+def test_sparse_predictions_agree_with_mcmc():
+    """Weak traits and few answers, where the product's messages matter most."""
+    answers = load_dataset("epi").complete().take(slice(200)).thin(0.5, np.random.default_rng(0)).to_numpy()[:, :30]
+    ours, exact = DRAL(3).fit(answers).predict(answers).to_numpy(), gibbs_predictions(answers, 3)
+    assert np.abs(ours - exact)[np.isnan(answers)].mean() < 0.03
+
+
+@pytest.mark.parametrize(("data", "n_traits"), [("epi", 5), ("epi", 10), ("bfi", 5)])
+def test_settles_on_sparse_data(data, n_traits):
+    moved = []
+    for trial in range(3):
+        train, held_out = Study(data).draw(trial, p=0.25)
+        model, longer = DRAL(n_traits).fit(train), DRAL(n_traits, tolerance=0, max_sweeps=2000).fit(train)
+        partial = held_out.to_frame().iloc[:, ::3]
+        moved.append((model.predict(partial) - longer.predict(partial)).drop(columns=partial).abs().mean(axis=None))
+        assert model.converged_
+    assert np.mean(moved) < 0.01
 
 
 def test_cuts_belong_to_respondents_and_scale_lengths(mixed):

@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from survey_lib.compiled import inline, kernel
-from survey_lib.dral.gaussian import Margins, one_sided, site, truncate
+from survey_lib.dral.gaussian import Margins, absorb, one_sided, refine_both, site
 
 BLOCK = 128
+DAMPING = 0.7  # the share of each update that is applied
+FAR = 1e3  # stands for the infinite cuts at a scale's ends
 
 
 class Answers(NamedTuple):
@@ -38,7 +40,19 @@ class State(NamedTuple):
     respondent_sites: np.ndarray  # (2, h + 1, answers)
     question_sites: np.ndarray  # (2, h + 1, answers)
     cut_sites: np.ndarray  # (2, below and above, answers)
+    upper_sites: np.ndarray  # (2, answers): each answer's site on its margin to the cut above
     ratings: np.ndarray  # each answer's rating mean under its cavity, to watch convergence
+
+
+class Care(NamedTuple):
+    """How much a trait s's site heeds the doubt v_t about its partner t. With plenty of answers, neither is needed.
+
+    pull: 1 counts the way that m_s moves the rating's variance, which makes the projection's mean exact.
+    bend: 1 takes the precision from E[t^2] = m_t^2 + v_t, as Matchbox does. It is less exact, but steadier.
+    """
+
+    pull: float
+    bend: float
 
 
 @inline
@@ -52,15 +66,19 @@ def _cavity(belief: np.ndarray, sites: np.ndarray, k: int, start: int, size: int
 
 @inline
 def _project(
-    cavity: np.ndarray, partner: np.ndarray, update: np.ndarray, sites: np.ndarray,
-    k: int, start: int, size: int, damping: float, change: np.ndarray,
+    own: np.ndarray, partner: np.ndarray, update: np.ndarray, sites: np.ndarray,
+    k: int, start: int, size: int, care: Care, change: np.ndarray,
 ) -> None:  # fmt: skip
-    """Move each site towards projection / cavity. The rating's slope in a trait is its partner's mean."""
+    """Move each site on variable k towards projection / cavity. It enters the rating multiplied by its `partner`."""
     precision, shift = sites[0, k, start:], sites[1, k, start:]
     for a in range(size):
-        slope = partner[a]
-        new = site(cavity[0, k, a], cavity[1, k, a], slope * update[0, a], slope * slope * update[1, a])
-        change[0, a], change[1, a] = damping * (new[0] - precision[a]), damping * (new[1] - shift[a])
+        mean, variance, pull, bend = own[0, k, a], own[1, k, a], update[0, a], update[1, a]
+        slope, doubt = partner[0, k, a], partner[1, k, a]
+        # d log Z / dm_s = m_t pull + m_s v_t (pull^2 - bend), since d log Z / dv = (pull^2 - bend) / 2
+        own_pull = slope * pull + care.pull * mean * doubt * (pull * pull - bend)
+        own_bend = (slope * slope + care.bend * doubt) * bend
+        new = site(mean, variance, own_pull, own_bend)
+        change[0, a], change[1, a] = DAMPING * (new[0] - precision[a]), DAMPING * (new[1] - shift[a])
     for a in range(size):
         precision[a] += change[0, a]
         shift[a] += change[1, a]
@@ -68,39 +86,55 @@ def _project(
 
 @kernel
 def _ordinal(
-    answers: Answers, state: State, start: int, size: int, first_cut: int, n_levels: int, damping: float,
-    rating: np.ndarray,
+    answers: Answers, state: State, start: int, size: int, first_cut: int, n_levels: int,
+    rating: np.ndarray, cut: np.ndarray,
 ) -> None:  # fmt: skip
-    """Turn each rating's (mean, variance) into (pull, bend), and update the respondent's two cuts."""
-    cuts, sites, cavity = state.cuts, state.cut_sites, np.zeros((2, 2))
-    for a in range(start, start + size):
-        i, level = answers.respondent[a], answers.level[a]
-        sides = range(0 if level > 0 else 1, 2 if level < n_levels - 1 else 1)
-        for side in sides:
-            cut = first_cut + level - 1 + side
-            cavity[1, side] = 1 / (cuts[0, cut, i] - sites[0, side, a])
-            cavity[0, side] = (cuts[1, cut, i] - sites[1, side, a]) * cavity[1, side]
-        m, v = rating[0, a - start], rating[1, a - start]
-        margins = Margins((m - cavity[0, 0], m - cavity[0, 1]), (v + cavity[1, 0], v, v, v + cavity[1, 1]))
-        pull, bend = truncate(margins, level > 0, level < n_levels - 1)
-        rating[0, a - start], rating[1, a - start] = pull[0] + pull[1], bend[0] + bend[1] + bend[2] + bend[3]
-        for side in sides:
-            new = site(cavity[0, side], cavity[1, side], -pull[side], bend[3 * side])
-            for part in range(2):
-                change = damping * (new[part] - sites[part, side, a])
-                sites[part, side, a] += change
-                cuts[part, first_cut + level - 1 + side, i] += change
+    """Turn each rating's (mean, variance) into (pull, bend), and update the respondent's cuts below and above it.
+
+    `cut` is room to work in. A scale's end has a cut too far away to matter, so every answer takes the same steps.
+    """
+    cuts, sites, upper = state.cuts, state.cut_sites, state.upper_sites
+    who, level = answers.respondent[start:], answers.level[start:]
+    for side in range(2):
+        for a in range(size):
+            c = level[a] - 1 + side
+            if 0 <= c < n_levels - 1:
+                cut[0, side, a], cut[1, side, a] = cuts[0, first_cut + c, who[a]], cuts[1, first_cut + c, who[a]]
+            else:
+                cut[0, side, a], cut[1, side, a] = 1.0, FAR if side else -FAR
+        _cavity(cut[:, side], sites, side, start, size, cut)
+
+    for a in range(size):
+        m, v = rating[0, a], rating[1, a]
+        margins = Margins((m - cut[0, 0, a], m - cut[0, 1, a]), (v + cut[1, 0, a], v, v, v + cut[1, 1, a]))
+        both = refine_both(margins, upper[0, start + a], upper[1, start + a])
+        upper[0, start + a], upper[1, start + a] = both.precision[3], both.shift[1]
+        pull, bend = absorb(margins, both)
+        rating[0, a], rating[1, a] = pull[0] + pull[1], bend[0] + bend[1] + bend[2] + bend[3]
+        cut[0, 0, a], cut[1, 0, a] = site(cut[0, 0, a], cut[1, 0, a], -pull[0], bend[0])
+        cut[0, 1, a], cut[1, 1, a] = site(cut[0, 1, a], cut[1, 1, a], -pull[1], bend[3])
+
+    for side in range(2):
+        for a in range(size):
+            c = level[a] - 1 + side
+            if 0 <= c < n_levels - 1:
+                for part in range(2):
+                    change = DAMPING * (cut[part, side, a] - sites[part, side, start + a])
+                    sites[part, side, start + a] += change
+                    cuts[part, first_cut + c, who[a]] += change
 
 
 @kernel
 def sweep(
-    answers: Answers, state: State, first_cut: np.ndarray, n_levels: np.ndarray, beta: float, damping: float
+    answers: Answers, state: State, first_cut: np.ndarray, n_levels: np.ndarray, beta: float, care: Care
 ) -> float:
-    """Update every answer's sites once. Returns the root mean square change in the ratings."""
+    """Update every answer's sites once. Returns the root mean square change in the ratings that this proposes."""
     respondents, questions = state.respondents, state.questions
     h = questions.shape[1] - 1
     s, t = np.empty((2, h + 1, BLOCK)), np.empty((2, h + 1, BLOCK))
-    work, rating, ones = np.empty((2, BLOCK)), np.empty((2, BLOCK)), np.ones(BLOCK)
+    work, rating, cut = np.empty((2, BLOCK)), np.empty((2, BLOCK)), np.empty((2, 2, BLOCK))
+    one = np.zeros((2, h + 1, BLOCK))  # a bias's partner is the constant 1
+    one[0] = 1.0
     moved = 0.0
     for j in range(len(n_levels)):
         for start in range(answers.start[j], answers.start[j + 1], BLOCK):
@@ -131,18 +165,18 @@ def sweep(
                 for a in range(size):
                     rating[0, a], rating[1, a] = one_sided(rating[0, a], rating[1, a], 2.0 * level[a] - 1)
             else:
-                _ordinal(answers, state, start, size, first_cut[j], n_levels[j], damping, rating)
+                _ordinal(answers, state, start, size, first_cut[j], n_levels[j], rating, cut)
 
             for k in range(h + 1):
-                _project(s, t[0, k] if k < h else ones, rating, state.respondent_sites, k, start, size, damping, work)
+                _project(s, t if k < h else one, rating, state.respondent_sites, k, start, size, care, work)
                 for a in range(size):
                     respondents[0, k, who[a]] += work[0, a]
                     respondents[1, k, who[a]] += work[1, a]
-                _project(t, s[0, k] if k < h else ones, rating, state.question_sites, k, start, size, damping, work)
+                _project(t, s if k < h else one, rating, state.question_sites, k, start, size, care, work)
                 precision = shift = 0.0
                 for a in range(size):
                     precision += work[0, a]
                     shift += work[1, a]
                 questions[0, k, j] += precision
                 questions[1, k, j] += shift
-    return np.sqrt(moved / len(answers.level))
+    return np.sqrt(moved / len(answers.level)) / DAMPING

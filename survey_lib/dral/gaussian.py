@@ -165,24 +165,31 @@ def with_noise(margins: Margins, noise: float) -> Margins:
     return Margins(margins.mean, (cov[0] + noise, cov[1] + noise, cov[2] + noise, cov[3] + noise))
 
 
+@inline
+def refine_both(margins: Margins, upper_precision: float, upper_shift: float) -> Site:
+    """An answer between two cuts has a one-sided site on each margin. Refine each in the other's presence."""
+    mean, cov = margins
+    gain = cov[1] / (1 + upper_precision * cov[3])
+    m, v = mean[0] + gain * (upper_shift - upper_precision * mean[1]), cov[0] - gain * upper_precision * cov[1]
+    pull, bend = one_sided(m, v, 1.0)
+    lower_precision, lower_shift = site(m, v, pull, bend)
+    gain = cov[1] / (1 + lower_precision * cov[0])
+    m, v = mean[1] + gain * (lower_shift - lower_precision * mean[0]), cov[3] - gain * lower_precision * cov[1]
+    pull, bend = one_sided(m, v, -1.0)
+    upper_precision, upper_shift = site(m, v, pull, bend)
+    return Site((lower_precision, 0.0, 0.0, upper_precision), (lower_shift, upper_shift))
+
+
 @kernel
 def _between(margins: Margins) -> Update:
-    """Two one-sided sites, each refined in the other's presence: EP in miniature."""
-    mean, cov = margins
-    precision0 = shift0 = precision1 = shift1 = 0.0
+    """Refine the two sites until they agree: EP in miniature."""
+    both = Site((0.0, 0.0, 0.0, 0.0), (0.0, 0.0))
     for _ in range(50):
-        before = precision1
-        gain = cov[1] / (1 + precision1 * cov[3])
-        m, v = mean[0] + gain * (shift1 - precision1 * mean[1]), cov[0] - gain * precision1 * cov[1]
-        pull, bend = one_sided(m, v, 1.0)
-        precision0, shift0 = site(m, v, pull, bend)
-        gain = cov[1] / (1 + precision0 * cov[0])
-        m, v = mean[1] + gain * (shift0 - precision0 * mean[0]), cov[3] - gain * precision0 * cov[1]
-        pull, bend = one_sided(m, v, -1.0)
-        precision1, shift1 = site(m, v, pull, bend)
-        if abs(precision1 - before) < 1e-3 * (precision1 + 1e-3):
+        before = both.precision[3]
+        both = refine_both(margins, before, both.shift[1])
+        if abs(both.precision[3] - before) < 1e-3 * (both.precision[3] + 1e-3):
             break
-    return absorb(margins, Site((precision0, 0.0, 0.0, precision1), (shift0, shift1)))
+    return absorb(margins, both)
 
 
 @inline

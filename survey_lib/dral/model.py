@@ -1,5 +1,7 @@
 """DRAL, exactly as in the paper: rating = s.t + b_s + b_t + N(0, beta^2), cut by each respondent's thresholds."""
 
+from functools import partial
+
 import numpy as np
 
 from survey_lib.axes import orientation, principal_axes
@@ -9,7 +11,10 @@ from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.dral.belief import Mixture
 from survey_lib.responses import Responses
 
-DAMPING = 0.7  # the share of each update that is applied
+# Weakly supported traits can circle for ever. Each time that they do, EP moves on to steadier messages.
+CARE = [ep.Care(0.0, 0.0), ep.Care(1.0, 0.0), ep.Care(1.0, 0.25), ep.Care(1.0, 0.5), ep.Care(1.0, 1.0)]
+PATIENCE = 40  # sweeps between checks for progress
+WELL_ANSWERED = 500  # answers to a question
 FIXED = 1e12  # the precision of a cut that does not move
 
 
@@ -18,13 +23,14 @@ class DRAL(BayesianModel):
 
     After `fit`, `question_traits_`, `question_bias_`, `respondent_traits_`, `respondent_bias_` and `cuts_` hold
     posterior means, and the same names ending in `_var_` hold variances. `trace_` is the root mean square change
-    in the ratings that each sweep proposes; EP stops, `converged_`, when that falls below `tolerance`.
+    in the ratings that each sweep proposes; EP stops, `converged_`, when that falls below `tolerance`, or a
+    fraction of it if the questions have under 500 answers each.
     """
 
     default_rule = "information_gain"
 
     def __init__(
-        self, n_traits: int = 5, *, beta: float = 1.0, tolerance: float = 0.01, max_sweeps: int = 60,
+        self, n_traits: int = 5, *, beta: float = 1.0, tolerance: float = 0.01, max_sweeps: int = 2000,
         random_state: int | None = 0,
     ) -> None:  # fmt: skip
         self.n_traits = n_traits
@@ -41,19 +47,22 @@ class DRAL(BayesianModel):
         n_levels, answers = responses.n_levels, ep.Answers.of(responses.levels)
         first_cut, cut_mean, cut_precision = cut_priors(n_levels)
         state = prior_state(responses.levels.shape, self.n_traits, len(answers.level), cut_mean, cut_precision)
+        sweep = partial(ep.sweep, answers, state, first_cut, n_levels, float(self.beta))
+
+        # The first sweep leans on a guess. Its sites then hold the traits away from zero, under the true prior.
         guess = starting_traits(responses, self.n_traits, np.random.default_rng(self.random_state)).T
         nudge = 10 * np.stack([np.ones_like(guess), guess])
-
-        # The first sweep leans on the guess. Its sites then hold the traits away from zero, under the true prior.
-        damping = DAMPING
         state.questions[:, :-1] += nudge
-        trace = [ep.sweep(answers, state, first_cut, n_levels, float(self.beta), damping) / damping]
+        trace, step = [sweep(CARE[0])], 0
         state.questions[:, :-1] -= nudge
-        while len(trace) < self.max_sweeps and trace[-1] >= self.tolerance:
-            trace.append(ep.sweep(answers, state, first_cut, n_levels, float(self.beta), damping) / damping)
-            if len(trace) > 5 and trace[-1] > 1.1 * trace[-2]:  # a weak trait is swapping places
-                damping = max(0.8 * damping, 0.1)
-        self.trace_, self.converged_ = np.array(trace), bool(trace[-1] < self.tolerance)
+
+        # Questions with few answers are loosely held: they drift slowly, and a small change hides a long way to go.
+        enough = self.tolerance * np.clip(len(answers.level) / len(n_levels) / WELL_ANSWERED, 0.25, 1) ** 3
+        while len(trace) < self.max_sweeps and trace[-1] >= enough:
+            trace.append(sweep(CARE[step]))
+            if circling(trace):
+                step = min(step + 1, len(CARE) - 1)
+        self.trace_, self.converged_ = np.array(trace), bool(trace[-1] < enough)
 
         (s, s_var), (t, t_var) = moments(state.respondents), moments(state.questions)
         # Rotating all the traits changes no prediction. Report them on their principal axes, so that fits agree.
@@ -79,6 +88,13 @@ class DRAL(BayesianModel):
         self.population_ = Mixture(np.ones(1), np.zeros((1, slope.shape[1])), np.eye(slope.shape[1])[None])
 
 
+def circling(trace: list[float]) -> bool:
+    """Are the ratings still moving a good deal, and hardly less than they were a while ago?"""
+    if len(trace) % PATIENCE or len(trace) < 2 * PATIENCE:
+        return False
+    return min(trace[-PATIENCE:]) > max(0.005, 0.5 * min(trace[-2 * PATIENCE : -PATIENCE]))
+
+
 def cut_priors(n_levels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """One set of cuts for each scale length L: cut i ~ N(i - L/2, 1), and the middle one is fixed.
 
@@ -98,7 +114,9 @@ def prior_state(
     respondents[0] = questions[0] = 1.0
     cuts = np.repeat(np.stack([cut_precision, cut_precision * cut_mean])[:, :, None], shape[0], axis=2)
     s_sites, t_sites, cut_sites = (np.zeros((2, size, n_answers)) for size in (n_traits + 1, n_traits + 1, 2))
-    return ep.State(respondents, questions, cuts, s_sites, t_sites, cut_sites, np.zeros(n_answers))
+    return ep.State(
+        respondents, questions, cuts, s_sites, t_sites, cut_sites, np.zeros((2, n_answers)), np.zeros(n_answers)
+    )
 
 
 def starting_traits(responses: Responses, n_traits: int, rng: np.random.Generator) -> np.ndarray:
