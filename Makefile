@@ -15,7 +15,7 @@ endif
 export JUPYTER_PREFER_ENV_PATH := 1
 unexport JUPYTER_PATH
 
-.PHONY: setup reproduce test lint lab refresh benchmark
+.PHONY: setup reproduce test lint lab refresh figures benchmark
 
 setup: $(READY)
 
@@ -51,6 +51,9 @@ lab: setup
 
 refresh: setup
 	$(BIN)python tests/refresh.py $(ARGS)
+
+figures: setup
+	$(BIN)python tests/refresh.py figures
 
 benchmark: setup
 	$(BIN)python benchmarks/run.py $(ARGS)

@@ -1,8 +1,14 @@
 """Ask a few well-chosen survey questions and predict the rest."""
 
+from survey_lib.baselines.adaptive import AdaptiveRegressionBaseline, NeuralNetworkBaseline
 from survey_lib.baselines.fixed_form import FixedFormBaseline
-from survey_lib.baselines.pca import PCABaseline
-from survey_lib.baselines.regression import CompleteCaseBaseline, LinearBaseline, MissingIndicatorBaseline
+from survey_lib.baselines.pca import PCABaseline, ProbabilisticPCABaseline
+from survey_lib.baselines.regression import (
+    CompleteCaseBaseline,
+    LinearBaseline,
+    MissingIndicatorBaseline,
+    RepairedMissingIndicatorBaseline,
+)
 from survey_lib.baselines.svm import SVMBaseline
 from survey_lib.beliefs import Guess
 from survey_lib.datasets.public import load_dataset, simulate
@@ -18,6 +24,7 @@ from survey_lib.sources import Study
 
 __all__ = [
     "DRAL",
+    "AdaptiveRegressionBaseline",
     "CalibratedDRAL",
     "CompleteCaseBaseline",
     "FixedFormBaseline",
@@ -25,8 +32,11 @@ __all__ = [
     "Interview",
     "LinearBaseline",
     "MissingIndicatorBaseline",
+    "NeuralNetworkBaseline",
     "PCABaseline",
+    "ProbabilisticPCABaseline",
     "Question",
+    "RepairedMissingIndicatorBaseline",
     "Responses",
     "SVMBaseline",
     "Study",

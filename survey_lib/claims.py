@@ -4,7 +4,8 @@ Interviews that share a training sample are not independent, but trials are, so 
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from itertools import groupby, product
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -54,17 +55,20 @@ def gap(first: pd.DataFrame, second: pd.DataFrame, ks: Iterable[int]) -> Gap:
     return Gap(ratio - 1, float(ratio - 1 - half), float(ratio - 1 + half))
 
 
-def judge(claims: Mapping[str, Mapping[str, tuple[Gap, tuple[float, float]]]]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def judge(claims: Mapping[Any, Mapping[str, tuple[Gap, tuple[float, float]]]]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Verdicts on claims, and on their parts. A claim holds if all its parts do, and fails if any part does.
 
-    Each claim is shown with its deciding part: the one nearest to its bounds, or furthest outside them.
+    A part is a gap and the bounds (`from`, `to`) within which it holds. Each claim is shown with its deciding part:
+    the one nearest to its bounds, or furthest outside them.
     """
     rows = []
     for claim, parts in claims.items():
         for part, (found, (low, high)) in parts.items():
             room = np.nan_to_num(min(found.estimate - low, high - found.estimate))
-            rows.append((claim, found.within(low, high), part, *found, room))
-    table = pd.DataFrame(rows, columns=["claim", "verdict", "comparison", "estimate", "low", "high", "room"])
+            rows.append((claim, found.within(low, high), part, *found, low, high, room))
+    table = pd.DataFrame(
+        rows, columns=["claim", "verdict", "comparison", "estimate", "low", "high", "from", "to", "room"]
+    )
     table["rank"] = table["verdict"].map({FAILS: 0, UNCLEAR: 1, HOLDS: 2})
     deciding = table.sort_values(["rank", "room"]).drop_duplicates("claim").sort_index()
     return deciding.iloc[:, :-2].round(4), table.iloc[:, :-2].round(4)
@@ -82,3 +86,18 @@ def questions_needed(mean_curve: pd.Series, error: float) -> float:
     """Where a curve first comes down to this error, between whole questions; NaN if it never does."""
     falling = mean_curve.dropna().cummin()
     return float(np.interp(-error, -falling, falling.index, right=np.nan)) if len(falling) else np.nan
+
+
+def savings(errors: pd.DataFrame, methods: Iterable[str], rival: str, lengths: Iterable[int]) -> pd.DataFrame:
+    """The questions that each method needs to match the rival's error over the whole questionnaire at each length."""
+    rows, theirs = [], curve(errors, rival, metric="whole")
+    for method, length in product(methods, lengths):
+        needed = jackknife(questions_needed, curve(errors, method, metric="whole"), theirs[length])
+        rows.append((method, length, *needed))
+    return pd.DataFrame(rows, columns=["method", "length", "needed", "low", "high"])
+
+
+def ranges(numbers: Iterable[int]) -> str:
+    """1, 2, 3, 7 as "1 to 3, 7"."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs) or "none"

@@ -12,7 +12,7 @@ from matplotlib.patches import Circle, Ellipse, Rectangle
 
 from survey_lib.axes import principal_axes
 from survey_lib.claims import FAILS, HOLDS, UNCLEAR
-from survey_lib.plots import BLUE, DASHES, GREEN, GREY, ORANGE, PURPLE, RED, panels
+from survey_lib.plots import BLUE, COLOURS, DASHES, GREEN, GREY, ORANGE, PURPLE, RED, panels
 from survey_lib.responses import Responses
 
 
@@ -46,17 +46,36 @@ def slices(x: np.ndarray, density: np.ndarray, cuts: np.ndarray) -> Figure:
 
 
 def gaps(verdicts: pd.DataFrame) -> Figure:
-    """Each claim's deciding gap, with its interval."""
-    figure, (ax,) = panels(height=4.8)
-    figure.set_figwidth(10)
+    """Each claim's deciding gap, with its interval, over the band within which the claim holds."""
     rows = verdicts.reset_index(drop=True)
+    figure, (ax,) = panels(height=0.29 * len(rows) + 1.4)
+    figure.set_figwidth(10.5)
+    shown = 100 * rows[["estimate", "low", "high"]]
+    left, right = np.nanmin([*shown.min(), -10]) - 3, np.nanmax([*shown.max(), 10]) + 3
+    start, stop = (100 * rows[["from", "to"]]).clip(left, right).to_numpy().T
+    ax.barh(rows.index, stop - start, left=start, color="#DCECF6", linewidth=0, label="the claim's bounds")
     for verdict, colour, marker in [(HOLDS, BLUE, "o"), (UNCLEAR, GREY, "s"), (FAILS, RED, "X")]:
-        estimate, high = 100 * rows.loc[rows["verdict"] == verdict, ["estimate", "high"]].to_numpy().T
-        where = np.flatnonzero(rows["verdict"] == verdict)
-        ax.errorbar(estimate, where, xerr=np.nan_to_num(high - estimate), fmt=marker, color=colour, label=verdict)
+        own = shown[rows["verdict"] == verdict]
+        half = (own["high"] - own["estimate"]).fillna(0).to_numpy()
+        ax.errorbar(own["estimate"].to_numpy(), own.index, xerr=half, fmt=marker, color=colour, label=verdict)
     ax.axvline(0, color="#444", linewidth=1)
-    ax.set(yticks=rows.index, yticklabels=rows["claim"], xlabel="Gap in the deciding comparison (%)")
+    ax.set(yticks=rows.index, xlabel="Gap in the deciding comparison (%)", xlim=(left, right), ymargin=0.01)
+    ax.set_yticklabels(rows["claim"], fontsize="small")
     ax.invert_yaxis()
+    figure.legend(loc="outside lower right", ncols=4, fontsize="small")
+    return figure
+
+
+def saving(needed: pd.DataFrame, rival: str) -> Figure:
+    """How many fewer questions each method needs than the rival, from the table of `claims.savings`."""
+    figure, (ax,) = panels(height=4)
+    for method, line in needed.groupby("method", sort=False):
+        length, colour = line["length"], COLOURS.get(method, GREY)
+        ax.plot(length, length - line["needed"], "o-", color=colour, label=method)
+        ax.fill_between(length, length - line["high"], length - line["low"], color=colour, alpha=0.13, linewidth=0)
+    ax.axhline(0, color="#444", linewidth=1)
+    ax.set(xlabel=f"Length of the {rival.lower()}", ylabel="Questions saved, at the same error")
+    ax.set_xticks(needed["length"].unique())
     ax.legend(fontsize="small")
     return figure
 

@@ -20,7 +20,8 @@ BLUE, ORANGE, GREEN, RED, GREY, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E
 COLOURS = {
     "DRAL": BLUE, "Information gain": BLUE, "Greedy": GREEN, "Minimum variance": "#CC79A7", "Random": GREY,
     "Linear regression": RED, "CCM": ORANGE, "MIM": "#882255", "PCA": "#56B4E9", "SVM": "#000000",
-    "CalibratedDRAL": PURPLE, "Best fixed form": "#999933",
+    "CalibratedDRAL": PURPLE, "Best fixed form": "#999933", "Adaptive regression": "#44AA99",
+    "Neural network": "#CC6677", "Repaired MIM": "#AA4499", "Probabilistic PCA": "#117733",
 }  # fmt: skip
 DASHES = ["-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (2.5, 2.5))]
 AXES = {"mse": "MSE on the unasked questions", "wrong": "Share wrong", "whole": "MSE over the whole questionnaire"}
@@ -40,6 +41,13 @@ def panels(count: int = 1, height: float = 3.8, **options: Any) -> tuple[Figure,
     rows, columns = (2, 2) if count == 4 else (1, count)
     figure = Figure(figsize=(7 if count == 1 else 10.5, height * rows), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()
+
+
+def name_data(figure: Figure, data: str) -> Figure:
+    """Say on the figure what it shows, since figures travel without their text."""
+    if data:
+        figure.suptitle(f"Data: {data} (not the paper's)", x=0.995, ha="right", fontsize="small", color="#555555")
+    return figure
 
 
 def picture(figure: Figure, kind: str = "png") -> bytes:
@@ -79,13 +87,15 @@ def bands(errors: pd.DataFrame, by: str = "method", metric: str = "mse") -> pd.D
 
 
 def curves(tables: Mapping[str, pd.DataFrame], by: str = "method", metric: str = "mse") -> tuple[Figure, pd.DataFrame]:
-    """A panel for each table, and a curve for each value of `by`. A method's variants share its colour."""
+    """A panel for each table, and a curve for each value of `by`. Numbers run from light to dark."""
     figure, axes = panels(len(tables), sharey=True, sharex=True)
     numbers = []
     for ax, (title, errors) in zip(axes, tables.items(), strict=True):
         numbers.append(bands(errors, by, metric).assign(panel=title))
+        ordered = sorted(errors[by].unique())
+        palette = dict(zip(ordered, sns.color_palette("viridis_r", len(ordered) + 1)[1:], strict=True))
         for i, (value, line) in enumerate(numbers[-1].groupby(by, sort=False)):
-            colour = COLOURS.get((value if by == "method" else errors["method"].iloc[0]).split(",")[0], "#444444")
+            colour = COLOURS.get(value.split(",")[0], "#444444") if by == "method" else palette[value]
             solid = by == "method" and value in COLOURS and value != "Greedy"  # which would hide information gain
             dashes = DASHES[0 if solid else i % len(DASHES)]
             label = value if by == "method" else f"{by} = {value:g}"
@@ -95,6 +105,7 @@ def curves(tables: Mapping[str, pd.DataFrame], by: str = "method", metric: str =
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], nbins=7))
         ax.label_outer()
         ax.legend(fontsize="small", handlelength=2.8)
+    name_data(figure, errors.attrs.get("data", ""))
     return figure, pd.concat(numbers)[["panel", by, "k", metric, "low", "high"]]
 
 

@@ -7,7 +7,7 @@ from sklearn.decomposition import PCA
 from sklearn.svm import LinearSVC
 
 import survey_lib as sl
-from survey_lib.baselines import pca, regression
+from survey_lib.baselines import pca, regression, svm
 from survey_lib.baselines.fixed_form import best_fixed_list
 
 ANSWERS = {"sim1": 1, "sim4": 0, "sim6": 1}
@@ -90,6 +90,40 @@ def test_pca(yes_no):
     assert np.allclose(predicted.drop(ASKED), np.delete(reference.inverse_transform([v])[0].clip(0, 1), [0, 3, 5]))
 
 
+def test_probabilistic_pca(yes_no):
+    data, asked = yes_no.to_numpy(), [0, 3, 5]
+    cov, means = PCA(2).fit(data).get_covariance(), data.mean(axis=0)
+    expected = means + cov[:, asked] @ np.linalg.solve(cov[np.ix_(asked, asked)], GIVEN - means[asked])
+    predicted = sl.ProbabilisticPCABaseline(2).fit(yes_no).interview(answers=ANSWERS).predict()
+    assert np.allclose(predicted.drop(ASKED), np.delete(expected.clip(0, 1), asked))
+
+
+def test_repaired_missing_indicator(gappy):
+    interview, errors = sl.RepairedMissingIndicatorBaseline().fit(gappy).interview(answers=ANSWERS), {}
+    for target in gappy.columns.drop(ASKED):
+        rows = gappy.dropna(subset=target)
+        x = np.hstack([rows[ASKED].fillna(0), rows[ASKED].isna()])
+        assert interview.predict()[target] == pytest.approx(ols(x, rows[target], np.pad(GIVEN, (0, 3))), abs=1e-5)
+        errors[target] = np.linalg.lstsq(regression.with_constant(x), rows[target])[1][0] / len(rows)
+    assert interview.next_question() == max(errors, key=errors.get)
+
+
+def test_adaptive_regression_gives_each_answer_its_own_variance(yes_no):
+    belief = sl.AdaptiveRegressionBaseline().fit(yes_no).interview(answers=ANSWERS).belief
+    fixed = sl.FixedFormBaseline().fit(yes_no).interview(answers=ANSWERS).belief
+    p, unasked = belief.expected, ~np.isin(yes_no.names, ASKED)
+    assert np.array_equal(p, fixed.expected)
+    assert np.allclose(belief.answer_covariance().diagonal()[unasked], (p * (1 - p))[unasked], atol=1e-6)
+
+
+@pytest.mark.parametrize("levels", [2, 5])
+def test_the_adaptive_rivals_beat_the_fixed_form(levels):
+    study = sl.Study(sl.simulate(700, 24, 2, levels).responses, 1, 200, jobs=1)
+    rivals = [sl.FixedFormBaseline(), sl.AdaptiveRegressionBaseline(), sl.NeuralNetworkBaseline()]
+    errors = study.run(dict(enumerate(rivals)), up_to=10).query("k == 10")["mse"].to_numpy()
+    assert (errors[1:] < 0.98 * errors[0]).all()
+
+
 def test_imputation_beats_the_mean(yes_no, gappy):
     truth, seen = (yes_no.to_frame() - gappy.mean()).to_numpy(), gappy.notna().to_numpy()
     assert ((pca.impute(truth * seen, seen) - truth)[~seen] ** 2).mean() < 0.85 * (truth[~seen] ** 2).mean()
@@ -100,6 +134,15 @@ def test_svm(mixed):
     completed = sl.SVMBaseline().fit(mixed).predict(mixed[asked])
     for target in ("sim2", "sim9"):
         assert (completed[target] == LinearSVC(dual=False).fit(mixed[asked], mixed[target]).predict(mixed[asked])).all()
+
+
+@pytest.mark.parametrize("c", [0.01, 1.0, 1000.0])
+def test_svm_weights(yes_no, c):
+    data = yes_no.to_numpy()[:40]  # few rows, so that some questions can be separated perfectly
+    for j in range(10):
+        x, y = regression.with_constant(np.delete(data, j, axis=1)), 2 * data[:, j] - 1
+        reference = LinearSVC(C=c, dual=False, tol=1e-10, max_iter=100_000, fit_intercept=False).fit(x, y)
+        assert np.allclose(svm.linear_svm(x, x.T @ x, y, c), reference.coef_[0], atol=1e-3)
 
 
 def test_fixed_form_is_greedy_in_total_variance(yes_no):

@@ -100,3 +100,13 @@ def test_calibration_error_sees_overconfidence():
 def test_the_number_of_traits_is_a_ceiling():
     model = CalibratedDRAL(1, n_groups=1, n_sweeps=60).fit(survey()[0])
     assert model.n_traits_ == model.question_traits_.shape[1] == len(model.interview().belief.traits[0]) == 1
+
+
+def test_with_the_papers_priors_it_predicts_as_dral_does():
+    train, held_out = Study("epi", targets=60).draw()
+    partial = held_out.to_frame().iloc[:, :2]
+    paper, fixed, learned = (
+        model.fit(train).predict(partial)
+        for model in (DRAL(), CalibratedDRAL(5, learn_priors=False), CalibratedDRAL(5, n_groups=1))
+    )
+    assert (fixed - paper).abs().mean(axis=None) < 0.015 < 0.04 < (learned - paper).abs().mean(axis=None)

@@ -16,6 +16,8 @@ def test_offline_data_sets():
     assert epi.levels.shape == (3570, 57) and len(epi.complete()) == 2897 and epi.names == list(datasets.TOPICS["epi"])
     assert epi.to_frame()["V20"].mean() > 0.5 > epi.to_frame()["V57"].mean()  # 1 is yes
     assert bfi.levels.shape == (2800, 25) and bfi.to_frame().stack().agg(["min", "max"]).tolist() == [1, 6]
+    films = load_dataset("movielens").to_frame()
+    assert films.shape == (427, 60) and films.count(axis=1).min() == 10 and films.stack().dropna().between(1, 5).all()
     assert load_dataset("simulated").levels.shape == (1500, 56)
     with pytest.raises(ValueError, match="'epy'.*epi"):
         load_dataset("epy")

@@ -8,6 +8,7 @@ import survey_lib as sl
 METHODS = [
     sl.DRAL(), sl.CalibratedDRAL(n_sweeps=60), sl.LinearBaseline(), sl.CompleteCaseBaseline(),
     sl.MissingIndicatorBaseline(), sl.PCABaseline(), sl.SVMBaseline(), sl.FixedFormBaseline(),
+    sl.AdaptiveRegressionBaseline(), sl.ProbabilisticPCABaseline(), sl.RepairedMissingIndicatorBaseline(),
 ]  # fmt: skip
 
 

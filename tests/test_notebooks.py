@@ -12,8 +12,9 @@ from statistics import median
 
 import nbformat
 import numpy as np
+import pandas as pd
 import pytest
-from refresh import ROOT, claims_table
+from refresh import ROOT, tables
 
 from survey_lib.commands import chain, exercises, report
 
@@ -50,8 +51,12 @@ def test_the_report_renders_formulas_and_needs_no_network():
     assert "<script" not in page and 'src="http' not in page and ".ipynb" not in page
 
 
-def test_the_readme_shows_the_committed_verdicts():
-    assert claims_table() in (ROOT / "README.md").read_text(encoding="utf-8")
+def test_the_docs_show_the_committed_results():
+    for page, computed in tables().items():
+        assert all(table in page.read_text(encoding="utf-8") for table in computed)
+    saved = pd.read_csv(ROOT / "figures/ces2018/savings.csv").query("length == 20").set_index("method")["needed"]
+    headline = (ROOT / "README.md").read_text(encoding="utf-8").split("```")[0]
+    assert all(f"{needed:.1f}" in headline for needed in saved)
 
 
 def test_student_copies_hide_solutions_and_keep_edits(tmp_path):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from survey_lib import DRAL, LinearBaseline, Study, simulate
-from survey_lib.claims import FAILS, HOLDS, UNCLEAR, Gap, gap, jackknife, judge, questions_needed
+from survey_lib.claims import FAILS, HOLDS, UNCLEAR, Gap, gap, jackknife, judge, questions_needed, ranges, savings
 from survey_lib.experiment import protocol as experiment
 from survey_lib.experiment import study
 
@@ -121,3 +121,12 @@ def test_a_study_takes_a_table_or_a_path(yes_no, tmp_path):
     for data in (yes_no.to_frame(), tmp_path / "wave.csv"):
         assert (Study(data).draw()[0].levels == Study(yes_no).draw()[0].levels).all()
     assert repr(Study(tmp_path / "wave.csv")).startswith("wave.csv: your own survey")
+
+
+def test_savings():
+    k = np.tile(np.arange(11), 6)
+    slope = np.repeat([2, 1], 33) * np.tile(np.repeat([0.9, 1, 1.1], 11), 2)
+    errors = pd.DataFrame({"method": np.repeat(["fast", "slow"], 33), "p": 1.0, "k": k, "whole": 30 - slope * k})
+    found = savings(errors.assign(trial=np.tile(np.repeat([0, 1, 2], 11), 2)), ["fast"], "slow", [4, 9])
+    assert np.allclose(found[["needed", "low", "high"]], [[2] * 3, [4.5] * 3])
+    assert ranges([1, 2, 3, 7]) == "1 to 3, 7"

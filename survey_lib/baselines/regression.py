@@ -148,3 +148,22 @@ class MissingIndicatorBaseline(Regression):
             self._filled[:, asked] @ self.weights_[asked] + ~self.observed_[:, asked] @ self.missing_weights_[asked]
         )
         return Fit(intercept, self.weights_[asked], self.mean_squared(intercept + training))
+
+
+class RepairedMissingIndicatorBaseline(Baseline):
+    """MIM, refitted on the asked questions alone, so that no weight stands for a question that was never asked."""
+
+    def learn(self, responses: Responses) -> None:
+        super().learn(responses)
+        # Columns: the constant, the answers with 0 for missing, the indicators. Each target has its own rows.
+        columns = with_constant(np.hstack([np.nan_to_num(self.data_), ~self.observed_]))
+        self._grams = np.array([columns[rows].T @ columns[rows] for rows in self.observed_.T])
+
+    def solve(self, asked: np.ndarray) -> Fit:
+        d, used = len(self.means_), np.concatenate([[0], 1 + asked, 1 + len(self.means_) + asked])
+        gram, moment = self._grams[:, used[:, None], used], self._grams[self._rows, 1 + self._rows][:, used]
+        # The normal equations of every target at once. A faint ridge picks the minimum-norm solution.
+        params = np.linalg.solve(gram + 1e-6 * np.eye(len(used)), moment[:, :, None])[:, :, 0]
+        squares, counts = self._grams[range(d), 1 + self._rows, 1 + self._rows], self._grams[:, 0, 0]
+        error = (squares - (params * moment).sum(axis=1)) / np.maximum(counts, 1)
+        return Fit(np.where(counts > 0, params[:, 0], self.means_), params[:, 1 : 1 + len(asked)].T, error)

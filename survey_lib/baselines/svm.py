@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-import sklearn
 
 from survey_lib.baselines.base import Baseline
 from survey_lib.checks import require_size
+from survey_lib.compiled import kernel
 from survey_lib.responses import Responses
 
 
@@ -18,8 +18,29 @@ class Classifiers(NamedTuple):
     training_error: np.ndarray
 
 
+@kernel
+def linear_svm(x: np.ndarray, gram: np.ndarray, y: np.ndarray, c: float) -> np.ndarray:
+    """argmin_w |w|^2 / 2 + c sum_i max(0, 1 - y_i x_i . w)^2, where gram = x^T x.
+
+    This is scikit-learn's `LinearSVC`, without the set-up that would be most of the cost of our many small fits.
+    """
+    w, slack = np.zeros(x.shape[1]), np.ones(len(y))
+    for _ in range(100):
+        # Newton's step: ridge regression on the rows inside the margin. It is the answer if they stay the same.
+        inside = slack > 0
+        outside = x[~inside]
+        step = np.linalg.solve(gram - outside.T @ outside + np.eye(len(w)) / (2 * c), (y * inside) @ x) - w
+        loss, change = w @ w / 2 + c * (slack * inside) @ slack, y * (x @ step)
+        if ((slack - change > 0) == inside).all():
+            return w + step
+        while (w + step) @ (w + step) / 2 + c * (np.maximum(slack - change, 0) ** 2).sum() > loss + 1e-9:
+            step, change = step / 2, change / 2
+        w, slack = w + step, slack - change
+    return w
+
+
 class SVMBaseline(Baseline):
-    """A `LinearSVC` for each unasked question: squared hinge loss, L2 penalty, one level against the rest."""
+    """A linear SVM for each unasked question: squared hinge loss, L2 penalty, one level against the rest."""
 
     needs_complete_rows = True
 
@@ -31,19 +52,21 @@ class SVMBaseline(Baseline):
         super().learn(responses)
 
     def solve(self, asked: np.ndarray) -> Classifiers:
-        from sklearn.svm import LinearSVC
-
         levels, answers = (self.data_[:, :, None] == self._codes).argmax(axis=2), self.data_[:, asked]
+        design = np.ascontiguousarray(np.column_stack([np.ones(len(answers)), answers]))
         intercept, weights = np.full(self._codes.shape, -np.inf), np.zeros((*self._codes.shape, len(asked)))
-        with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-            for j in np.setdiff1d(self._rows, asked):
-                if not len(asked) or np.ptp(levels[:, j]) == 0:
-                    intercept[j, np.bincount(levels[:, j]).argmax()] = 0
-                    continue
-                svm = LinearSVC(C=self.C, dual=False).fit(answers, levels[:, j])
-                intercept[j, svm.classes_[0]] = 0  # two classes come with one score, for the second
-                scored = svm.classes_[-len(svm.coef_) :]
-                intercept[j, scored], weights[j, scored] = svm.intercept_, svm.coef_
+        gram = design.T @ design
+        for j in np.setdiff1d(self._rows, asked):
+            counts = np.bincount(levels[:, j])
+            chosen = np.flatnonzero(counts)
+            if not len(asked) or len(chosen) == 1:
+                intercept[j, counts.argmax()] = 0
+                continue
+            if len(chosen) == 2:  # two levels need one score, for the second
+                intercept[j, chosen[0]], chosen = 0, chosen[1:]
+            for level in chosen:
+                w = linear_svm(design, gram, np.where(levels[:, j] == level, 1.0, -1.0), float(self.C))
+                intercept[j, level], weights[j, level] = w[0], w[1:]
         fit = Classifiers(intercept, weights, np.zeros(0))
         return fit._replace(training_error=self.mean_squared(self.apply(fit, answers)))
 

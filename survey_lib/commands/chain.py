@@ -22,8 +22,8 @@ from survey_lib.outputs import Folder
 
 OWN_SURVEY = "12_your_own_survey"
 SHARING = ("05", "06", "07", "08", "09")
-REPRODUCED = ["claims.csv", "comparisons.csv", "savings.csv"] + [
-    f"figures/figure_{name}.{kind}" for name in ("0[1-9]", "10", "saving") for kind in ("png", "pdf", "csv")
+REPRODUCED = ["claims.csv", "comparisons.csv", "savings.csv", "open_questions.csv"] + [
+    f"figures/figure_{name}.{kind}" for name in ("0[1-9]", "10", "saving", "verdicts") for kind in ("png", "pdf", "csv")
 ]
 SHORTENED = ["model.json", "form.json", "form.csv", "form.html"]
 
@@ -39,9 +39,10 @@ def notebooks() -> list[Path]:
 
 
 def find(name: str) -> Path:
-    """A notebook, by its number or by any part of its name that no other has."""
+    """A notebook, by its number, a word of its name, or any other part of it that no other has."""
     name = Path(name).stem.zfill(2)
-    found = [path for path in notebooks() if name in path.stem]
+    found = [path for path in notebooks() if name in path.stem.split("_")]
+    found = found or [path for path in notebooks() if name in path.stem]
     if len(found) != 1:
         raise ValueError(f"{name!r} does not name one notebook: choose from {', '.join(p.stem for p in notebooks())}")
     return found[0]

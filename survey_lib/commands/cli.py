@@ -28,7 +28,7 @@ def parser() -> Parser:
 
     reproduce = command("reproduce", "run the notebooks: the paper's figures, the verdicts and a report", "results")
     reproduce.add_argument(
-        "--data", default="epi", metavar="NAME_OR_FILE", help="epi, ces2018, bfi, simulated or a file"
+        "--data", default="epi", metavar="NAME_OR_FILE", help="epi, ces2018, bfi, movielens, simulated or a file"
     )
     for flag, default, meaning in [
         ("--trials", 20, "training samples"),

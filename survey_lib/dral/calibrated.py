@@ -15,7 +15,7 @@ class CalibratedDRAL(BayesianModel):
     """The model to use on real surveys. The settings are ceilings: it learns how much of each the data supports.
 
     Unless `n_traits` is given, there is room for one trait to every four answers in a typical row, from 16 to 48:
-    long questionnaires have many narrow topics.
+    long questionnaires have many narrow topics. Without `learn_priors`, it keeps the paper's, to show what they cost.
 
     After `fit`, `question_traits_` holds the loadings on uncorrelated, unit-variance traits, strongest first;
     `n_traits_` counts those that carry 2% or more of the ratings' variance; `n_groups_` is 1 unless groups help;
@@ -26,12 +26,13 @@ class CalibratedDRAL(BayesianModel):
 
     def __init__(
         self, n_traits: int | None = None, *, n_groups: int = 6, response_style: bool = True, n_sweeps: int = 400,
-        random_state: int | None = 0,
+        learn_priors: bool = True, random_state: int | None = 0,
     ) -> None:  # fmt: skip
         self.n_traits = n_traits
         self.n_groups = n_groups
         self.response_style = response_style
         self.n_sweeps = n_sweeps
+        self.learn_priors = learn_priors
         self.random_state = random_state
 
     def learn(self, responses: Responses) -> None:
@@ -43,7 +44,8 @@ class CalibratedDRAL(BayesianModel):
         require_count("n_traits", self._room, 1)
         rng = np.random.default_rng(self.random_state)
         with threadpool_limits(1):  # the matrices are small, and BLAS threads only get in one another's way
-            groups = self.n_groups if self.n_groups > 1 and self._groups_help(responses, rng.spawn(1)[0]) else 1
+            grouped = self.learn_priors and self.n_groups > 1 and self._groups_help(responses, rng.spawn(1)[0])
+            groups = self.n_groups if grouped else 1
             self._sample(responses, groups, self.n_sweeps, rng)
 
     def _groups_help(self, responses: Responses, rng: np.random.Generator) -> bool:
@@ -63,6 +65,8 @@ class CalibratedDRAL(BayesianModel):
         """Traits can rotate from draw to draw, so average what cannot: each group's mean and covariance of ratings."""
         d = len(responses.questions)
         chain = Sampler(responses, min(self._room, d) + 1, groups, self.response_style, rng)
+        if not self.learn_priors:
+            chain.fix_priors()
         weights, first, second, others = np.zeros(groups), np.zeros((groups, d)), np.zeros((groups, d, d)), []
         for sweep in range(sweeps):
             chain.sweep()

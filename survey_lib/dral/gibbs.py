@@ -115,6 +115,8 @@ def _intervals(
 class Sampler:
     """The chain's state. Each `sweep` redraws every variable given the others."""
 
+    learns_priors = True
+
     def __init__(
         self, responses: Responses, n_traits: int, n_groups: int, style: bool, rng: np.random.Generator
     ) -> None:
@@ -139,6 +141,11 @@ class Sampler:
         self.t_precision, self.bias_precision = np.full((d, n_traits), 10.0), 1.0
         self.group, self.weights = np.zeros(n, dtype=int), np.full(n_groups, 1 / n_groups)
         self.means, self.precisions = np.zeros((n_groups, n_traits)), np.tile(np.eye(n_traits), (n_groups, 1, 1))
+
+    def fix_priors(self) -> None:
+        """Keep the paper's N(0, 1) priors. Trait 0 becomes respondent bias exactly: every question's loading is 1."""
+        self.learns_priors, self.centre[0], self.t[:, 0] = False, 1.0, 1.0
+        self.t_precision[:, 0], self.t_precision[:, 1:] = 1e9, 1.0
 
     def _starting_cuts(self, responses: Responses) -> tuple[np.ndarray, np.ndarray]:
         """Cuts that match each question's answer shares, centred on the scale's middle."""
@@ -166,8 +173,9 @@ class Sampler:
         noisy = ratings + sign * special.ndtri(np.minimum(below + p * self.rng.random(len(p)), 1 - 1e-16))
         self._draw_respondents(noisy)
         self._draw_questions(noisy)
-        self._draw_shrinkage()
-        self._draw_groups()
+        if self.learns_priors:
+            self._draw_shrinkage()
+            self._draw_groups()
 
     def _log_likelihood(self, ratings: np.ndarray, cuts: np.ndarray, style: np.ndarray) -> np.ndarray:
         return np.log(_intervals(self.row, self.column, self.level, ratings, cuts, style)[2])

@@ -112,7 +112,9 @@ class Study:
         index = pd.MultiIndex.from_product(
             [list(pairs), shares, range(self.trials), range(length + 1)], names=["method", "p", "trial", "k"]
         )
-        return pd.DataFrame(np.reshape(list(scores.values()), (-1, len(METRICS))), index, METRICS).reset_index()
+        errors = pd.DataFrame(np.reshape(list(scores.values()), (-1, len(METRICS))), index, METRICS).reset_index()
+        errors.attrs["data"] = self.name  # so that a figure can name it
+        return errors
 
     def _folder(self, method: Method, p: float, length: int) -> Path | None:
         """Where a curve is kept. Your own models and rules are never cached: their code can change unseen."""
