@@ -18,7 +18,7 @@ from survey_lib.dral.model import DRAL
 from survey_lib.dral.saved import load_model
 from survey_lib.interview import Interview
 from survey_lib.model import SurveyModel
-from survey_lib.reading.files import read_responses
+from survey_lib.reading import read_responses
 from survey_lib.responses import Question, Responses
 from survey_lib.sources import Study
 

@@ -35,6 +35,12 @@ class Question:
         """The scale as a respondent sees it."""
         return self.labels or tuple(f"{code:g}" for code in self.codes)
 
+    @property
+    def scale(self) -> str:
+        """The scale in one line, with the code that each label has."""
+        pairs = zip(self.codes, self.options, strict=True)
+        return " < ".join(text if text == f"{code:g}" else f"{text} ({code:g})" for code, text in pairs)
+
     @cached_property
     def _levels(self) -> dict[Any, int]:
         """Keyed by code, and by normalised text; a label that looks like a number wins over the code."""
@@ -61,6 +67,8 @@ class Responses:
     levels: np.ndarray
     questions: tuple[Question, ...]
     notes: Mapping[Hashable, str] = field(default_factory=dict)  # on every column of the source, used or not
+    roles: Mapping[Hashable, str] = field(default_factory=dict)  # of the columns that are not questions
+    people: pd.DataFrame = field(default_factory=pd.DataFrame)  # by id: each respondent's weight and background
 
     def __post_init__(self) -> None:
         levels = np.asarray(self.levels)
@@ -72,6 +80,12 @@ class Responses:
         if outside.any():
             question = self.questions[outside.argmax()]
             raise ValueError(f"the levels of {question.name!r} must be from 0 to {len(question.codes) - 1}, or -1")
+        if not len(self.people):
+            object.__setattr__(
+                self, "people", self.people.reindex(pd.RangeIndex(len(levels))) if len(levels) else self.people
+            )
+        if len(self.people) != len(levels):
+            raise ValueError(f"there are {len(levels)} rows of levels, but {len(self.people)} people")
         object.__setattr__(self, "levels", levels.astype(np.int8, copy=False))
 
     def __len__(self) -> int:
@@ -89,9 +103,12 @@ class Responses:
     @property
     def columns(self) -> pd.DataFrame:
         """How each column was read: its scale, or why it was left out."""
-        scales = {question.name: " < ".join(question.options) for question in self.questions}
-        rows = [(name, name in scales, scales.get(name, ""), self.notes.get(name, "")) for name in self.notes or scales]
-        return pd.DataFrame(rows, columns=["column", "used", "scale", "note"])
+        scales = {question.name: question.scale for question in self.questions}
+        names = self.notes or scales
+        rows = [
+            (n, n in scales, self.roles.get(n, "question"), scales.get(n, ""), self.notes.get(n, "")) for n in names
+        ]
+        return pd.DataFrame(rows, columns=["column", "used", "role", "scale", "note"])
 
     @property
     def n_levels(self) -> np.ndarray:
@@ -104,17 +121,20 @@ class Responses:
 
     def to_frame(self, labels: bool = False) -> pd.DataFrame:
         """The same as a table; with `labels`, in words where a scale has them."""
-        frame = pd.DataFrame(self.to_numpy(), columns=self.names)
+        frame = pd.DataFrame(self.to_numpy(), self.people.index, self.names)
         for question, levels in zip(self.questions, self.levels.T, strict=True):
             if labels and question.labels:
                 frame[question.name] = np.array([*question.labels, None])[levels]
         return frame
 
     def take(self, rows: Any) -> "Responses":
-        return replace(self, levels=self.levels[rows])
+        people = self.people.iloc[rows]
+        return replace(
+            self, levels=self.levels[rows], people=people if people.index.name else people.reset_index(drop=True)
+        )
 
     def select(self, columns: Sequence[int] | np.ndarray) -> "Responses":
-        return Responses(self.levels[:, columns], tuple(self.questions[j] for j in columns))
+        return Responses(self.levels[:, columns], tuple(self.questions[j] for j in columns), people=self.people)
 
     def complete(self) -> "Responses":
         """The respondents who answered everything."""

@@ -1,14 +1,13 @@
 """What a notebook's `data` parameter can name: a data set, or a file with its declarations."""
 
-import inspect
-import tomllib
 from pathlib import Path
 from typing import Any
 
 from survey_lib.datasets.public import DESCRIPTIONS, load_dataset
 from survey_lib.experiment import study
 from survey_lib.experiment.study import MIN_RESPONDENTS
-from survey_lib.reading.files import read_responses
+from survey_lib.reading import read_responses
+from survey_lib.reading.declarations import from_toml
 from survey_lib.responses import Responses
 
 
@@ -32,7 +31,7 @@ def load(data: str | Path, declare: str | Path = "") -> Responses:
         raise ValueError(
             f"unknown data set or file {str(data)!r}: choose from {', '.join(DESCRIPTIONS)}, or give a path"
         )
-    responses = read_responses(data, **_declarations(declare))
+    responses = read_responses(data, **(from_toml(declare) if declare else {}))
     if len(responses.questions) < 3:
         raise ValueError(
             f"too few questions: {len(responses.questions)} can be read, and 3 are needed; {_why(responses)}"
@@ -46,16 +45,6 @@ def load(data: str | Path, declare: str | Path = "") -> Responses:
 
 
 def _why(responses: Responses) -> str:
-    left_out = responses.columns[~responses.columns["used"]].tail(3)
+    unused = responses.columns[~responses.columns["used"]]
+    left_out = unused.sort_values("role", key=lambda roles: roles != "held back", kind="stable").head(3)
     return "; ".join(f"{row.column!r}: {row.note}" for row in left_out.itertuples()) or "the file has no other columns"
-
-
-def _declarations(path: str | Path) -> dict:
-    try:
-        declared = tomllib.loads(Path(path).read_text(encoding="utf-8-sig")) if path else {}
-    except (OSError, ValueError) as error:
-        raise ValueError(f"cannot read the declarations in {path}: {error}") from None
-    known = list(inspect.signature(read_responses).parameters)[1:]
-    if unknown := declared.keys() - known:
-        raise ValueError(f"{path}: unknown setting {min(unknown)!r}; choose from {', '.join(known)}")
-    return declared

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from survey_lib import DRAL, CalibratedDRAL, simulate
+from survey_lib import DRAL, CalibratedDRAL, read_responses, simulate
 from survey_lib.experiment import workers
 
 os.environ[workers.TEXT_PROGRESS] = "0"
@@ -37,3 +37,16 @@ def browser():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="survey.csv", **options):
+        if isinstance(content, dict):
+            content = pd.DataFrame({"id": range(100, 100 + len(next(iter(content.values())))), **content}).to_csv(
+                index=False
+            )
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_responses(tmp_path / name, **options)
+
+    return read

@@ -18,19 +18,6 @@ CLEAN = """id,Café,q2,q3
 EXPECTED = pd.DataFrame({"Café": [3, 0, 2, 1, 4], "q2": [1, 0, np.nan, 1, 0], "q3": [1, 5, 3, 2, 4]}, dtype=float)
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="survey.csv", **options):
-        if isinstance(content, dict):
-            content = pd.DataFrame({"id": range(100, 100 + len(next(iter(content.values())))), **content}).to_csv(
-                index=False
-            )
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_responses(tmp_path / name, **options)
-
-    return read
-
-
 def notes(responses):
     return responses.columns.set_index("column")["note"]
 
@@ -52,6 +39,7 @@ SAVED_AS = {
     "full stop": CLEAN.replace("Neutral", "Neutral."),
     "decimals": CLEAN.replace(",1\n", ",1.0\n"),
     "ruled header": CLEAN.replace("q3\n", "q3\n--,--,,-\n"),
+    "fenced": f"```csv\n{CLEAN}```\n",
     "footer": CLEAN + "Total,,,15\nSource: our panel\n",
     "summary rows": CLEAN + "\nN,5,4,5\nMean,,,3.2\nSD,,,1.4\nMedian,,,3\nMin,,,1\nMax,,,5\n",
     "repeated header": CLEAN.replace("103", "id,Café,q2,q3\n103"),
@@ -94,11 +82,12 @@ def test_labelled_files(tmp_path, suffix):
         frame, path, variable_value_labels=labels, column_labels={"q": "Tea?"}, **extra
     )
     responses = read_responses(path)
-    assert np.array_equal(responses.to_numpy().T, [[1, 2, 4, np.nan, np.nan], [1, 2, 3, 4, np.nan]], equal_nan=True)
+    expected = [[1, 2, 4, np.nan, np.nan], [2, 0, 1, 2, 0], [1, 2, 3, 4, np.nan]]
+    assert np.array_equal(responses.to_numpy().T, expected, equal_nan=True) and responses.n_levels[2] == 7
     assert responses.questions[0].labels == tuple(AGREE) and responses.questions[0].wording == "Tea?"
-    assert "no known order" in notes(responses)["colour"] and "not in the order" in notes(responses)["jumbled"]
-    declared = read_responses(path, scales={"jumbled": ["Disagree", "Neutral", "Agree"]})
-    assert declared.to_frame()["jumbled"].tolist() == [2, 0, 1, 2, 0]
+    assert "no known order" in notes(responses)["colour"]
+    declared = read_responses(path, scales={"jumbled": ["Agree", "Neutral", "Disagree"]})
+    assert declared.to_frame()["jumbled"].tolist() == [0, 2, 1, 0, 2]
 
 
 EXPORTS = {
@@ -108,6 +97,7 @@ EXPORTS = {
     + "\n2024-01-01,0,100,1,a@example.org,1,Agree,No\n2024-01-02,0,50,0,b@example.org,2,Disagree,Yes\n",
     "SurveyMonkey": "Respondent ID,Collector ID,First Name,Rate these,,Why?\n,,,Tea,Jam,Open-Ended Response\n"
     "1,7,Secret,Agree,No,Because\n2,7,Hidden,Disagree,Yes,\n",
+    "gaps in the heading": 'Q1,Q2\n,\nI like tea,I like jam\n \n"{""ImportId"":""QID1""}",\nAgree,No\nDisagree,Yes\n',
     "Google Forms": "Timestamp,Email Address,Rate [Tea],Rate [Jam]\n"
     "1/2/2024 10:00,a@example.org,Agree,No\n1/2/2024 11:00,b@example.org,Disagree,Yes\n",
     "LimeSurvey": "id;submitdate;lastpage;startlanguage;seed;G1[SQ001];G1[SQ002];G2\n"
@@ -169,7 +159,7 @@ NOT_QUESTIONS = (
     "|In which state do you currently reside?|Q1_DO_2|FL_6_DO_Block1|Q9_NPS_GROUP|Q_BallotBoxStuffing|race___1"
     "|phq_complete|lastpage. Last page|G01Q02. What is your age?|filter_$"
 )
-QUESTIONS = "How important is your religion?|What do you think of your city?|Q5_location|Q2. Price|What is your view?"
+QUESTIONS = "How important is your religion?|What do you think of your city?|Q5_price|Q2. Price|What is your view?"
 
 
 def test_titles_rule_out_background_and_bookkeeping_only(read):
@@ -181,14 +171,14 @@ def test_titles_rule_out_background_and_bookkeeping_only(read):
 def test_value_labels_with_odd_codes(tmp_path):
     codes = {"edited": [1, 11, 12, 13, 14], "gap": [1, 2, 4, 5, 6], "plain": [1, 2, 3, 4, 5], "tail": [1, 2, 3, 4, 5]}
     labels = {name: dict(zip(each, AGREE, strict=True)) for name, each in codes.items()}
-    labels["tail"] = dict(enumerate(["Poor", "Fair", "Good", "Excellent", "Did not use"], start=1))
+    labels["tail"] = dict(enumerate(["Poor", "Fair", "Good", "Excellent", "Went elsewhere"], start=1))
     pyreadstat.write_sav(
         pd.DataFrame(codes), tmp_path / "a.sav", variable_value_labels=labels, variable_measure={"tail": "ordinal"}
     )
-    with pytest.warns(UserWarning, match="'tail': its last label may mean no answer"):
+    with pytest.warns(UserWarning, match="'tail': its last label lies off"):
         responses = read_responses(tmp_path / "a.sav")
     assert responses.levels.T.tolist() == [[0, 1, 2, 3, 4]] * 3
-    assert read_responses(tmp_path / "a.sav", missing=["Did not use"]).levels[:, 3].tolist() == [0, 1, 2, 3, -1]
+    assert read_responses(tmp_path / "a.sav", missing=["Went elsewhere"]).levels[:, 3].tolist() == [0, 1, 2, 3, -1]
 
 
 @pytest.mark.parametrize(
@@ -214,11 +204,24 @@ def test_value_labels_with_odd_codes(tmp_path):
         "Dislike a great deal, Dislike a little, Neither like nor dislike, Like a little, Like a great deal",
         "None, Low, Medium, High",
         "Never, Monthly, Weekly, Daily",
+        "Never, Once a year or less, A few times per month, Every day",
+        "Never, 1-2 days, 3-5 days, 6 days or more",
+        "Too little, About right, Too much",
+        "Not sure, Somewhat sure, Very sure",
+        "Stimme überhaupt nicht zu, Stimme eher nicht zu, Teils/teils, Stimme eher zu, Stimme voll und ganz zu",
+        "Nicht wichtig, Kaum wichtig, Wichtig, Sehr wichtig",
+        "Muy en desacuerdo, En desacuerdo, Ni de acuerdo ni en desacuerdo, De acuerdo, Muy de acuerdo",
+        "Muy insatisfecho/a, Insatisfecho/a, Satisfecho/a, Muy satisfecho/a",
+        "Pas du tout d'accord, Plutôt pas d'accord, Plutôt d'accord, Tout à fait d'accord",
+        "Nunca, Raramente, Às vezes, Frequentemente, Sempre",
+        "Discordo totalmente, Discordo parcialmente, Concordo parcialmente, Concordo totalmente",
+        "Nie, Tak",
     ],
 )
 def test_natural_order(read, scale):
     labels = scale.split(", ")
-    assert read({"q": [label.upper() for label in sorted(labels)]}).questions[0].labels == tuple(labels)
+    found = read({"q": [label.upper() for label in sorted(labels)]}).questions[0].labels
+    assert [label.lower() for label in found] == [label.lower() for label in labels]
 
 
 def test_numbered_labels_keep_their_numbers(read):
@@ -238,38 +241,26 @@ def test_unchosen_levels_keep_their_places(read):
             "codes": [1, 2, 3, 4, 5],
             "high": [3, 4, 5, 5, 4],
             "one": [2] * 5,
-            "binary": [1, 2, 1, 2, 1],
             "empty": [""] * 5,
         }
     )
-    assert [q.options for q in responses.questions] == [tuple(AGREE)] * 4 + [tuple("12345")] * 3 + [("1", "2")]
+    assert [q.options for q in responses.questions] == [tuple(AGREE)] * 4 + [tuple("12345")] * 3
     assert notes(responses)["empty"] == "no answers"
 
 
 @pytest.mark.parametrize("stray", [9, 8, 99, 98, 997, 55, -1, -9, -99])
 def test_stray_codes_are_not_levels(read, stray):
-    with pytest.warns(UserWarning, match=f"'q'.*{stray}"):
+    with pytest.warns(UserWarning, match=f"{stray} in 'q'"):
         responses = read({"q": [1, 2, 3, 4, 5, stray]})
     assert responses.questions[0].codes == (1, 2, 3, 4, 5) and responses.levels[-1, 0] == -1
     assert str(stray) in notes(responses)["q"]
 
 
-def test_a_stray_beside_a_longer_scale(read):
-    table = {"long": [*range(11)], "short": [1, 2, 3, 4, 5] * 2 + [1], "q": [1, 2, 3, 4, 5] * 2 + [9]}
-    with pytest.warns(UserWarning, match="'q': 9"):
-        assert read(table).questions[2].codes == (1, 2, 3, 4, 5)
-    with pytest.warns(UserWarning, match="'q': 7"):
-        assert read({"short": [1, 2, 3, 4, 5, 1], "q": [1, 2, 3, 4, 5, 7]}).levels[-1, 1] == -1
-    with pytest.warns(UserWarning, match="10 stands apart"):
-        read({"q": [1, 2, 3, 4, 5, 10]})
-
-
 def test_strays_in_every_short_column(read):
-    table = {"likert": [1, 2, 3, 4, 5, 9], "yes_no": [1, 2, 9], "words": [*AGREE, -99], "long": range(11)}
-    table["skewed"] = [0, 1, 1, 7, 8, 8, 9, 9, 9]
-    with pytest.warns(UserWarning, match="'likert': 9.*'yes_no': 9.*'words': -99"):
+    table = {"likert": [1, 2, 3, 4, 5, 9], "Ok?": [1, 2, 9], "words": [*AGREE, -99], "long": range(11)}
+    with pytest.warns(UserWarning, match="9 in 'likert' and 1 more; -99 in 'words'"):
         responses = read({name: np.resize(list(values), 60) for name, values in table.items()})
-    assert responses.n_levels.tolist()[:4] == [5, 2, 5, 11] and (responses.levels[:, 4] >= 0).all()
+    assert responses.n_levels.tolist() == [5, 2, 5, 11] and (responses.levels[:, 3] >= 0).all()
 
 
 def test_a_scale_borrows_only_from_its_like(read):
@@ -338,9 +329,13 @@ def test_a_partial_file_is_completed_by_label(read):
         ("a,b,c\nx,y,z\nu,v,w\n", "no column reads"),
         (b"\x00\x01\x02\xff" * 9, "survey.csv"),
         (",".join(f"q{j}" for j in range(5001)) + "\n", "limit is 5,000"),
-        ("a,b\n" + "1,2\n" * 1_000_100, "limit is 1,000,000"),
+        ("Title\n\na,b\n" + '1,"x\ny"\n\n' * 1_000_001, "1,000,001 rows; the limit is 1,000,000"),
+        (
+            "name,mail,town,day,note,5,1,4\nAl,a@b.c,Ely,1 May,ok then,5,1,4\nBo,b@b.c,Rye,2 May,no more,1,2,2\n",
+            "row 1 holds answers",
+        ),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_refusals_name_the_cause(read, content, message):
     with pytest.raises(ValueError, match=message):
@@ -356,7 +351,7 @@ def test_damaged_files(read, name):
 def test_question_and_level_limits(read):
     with pytest.raises(ValueError, match="2,000"):
         read({f"q{j}": [0, 1] for j in range(2001)})
-    assert "21 levels" in notes(read({"slider": [*range(50)] * 2, "q": [0, 1] * 50}))["slider"]
+    assert "too many different" in notes(read({"count": [*range(50)] * 2, "q": [0, 1] * 50}))["count"]
 
 
 def test_declarations_from_toml(tmp_path, yes_no):

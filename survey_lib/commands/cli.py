@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from survey_lib.commands import chain
+from survey_lib.commands.codebook import write_codebook
 from survey_lib.commands.exercises import write_exercises
+
+CODEBOOK = "draft how each column of a file is read, as TOML to correct and pass to --declare"
 
 
 class Parser(argparse.ArgumentParser):
@@ -50,7 +53,12 @@ def parser() -> Parser:
         shorten.add_argument(
             flag, dest=name, action="append", default=[], metavar="COLUMN", help=f"{meaning} this; repeatable"
         )
-    for sub in (reproduce, shorten):
+    codebook = commands.add_parser("codebook", help=CODEBOOK, description=CODEBOOK, allow_abbrev=False)
+    codebook.add_argument("data", metavar="FILE", help="CSV, TSV, Excel, SPSS or Stata")
+    codebook.add_argument(
+        "--out", metavar="TOML", help="where to write it, or - to print it (default: FILE's name.toml)"
+    )
+    for sub in (reproduce, shorten, codebook):
         sub.add_argument("--declare", default="", metavar="TOML", help="the file's columns, scales and missing codes")
 
     command("exercises", "write the student copies of the notebooks", "exercises")
@@ -72,6 +80,8 @@ def main(arguments: list[str] | None = None) -> int:
             print(f"Wrote {len(written)} notebooks. Start with: jupyter lab {Path(options['out']) / '00_index.ipynb'}")
             for name in kept:
                 print(f"Kept your {name}; delete it to get a fresh copy.")
+        elif command == "codebook":
+            write_codebook(**options)
         else:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # the notebooks read the file again, and report what they doubt

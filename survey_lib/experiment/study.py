@@ -44,7 +44,8 @@ class Study:
         self.name = data if isinstance(data, str) else "your responses"
         self.responses = load_dataset(data) if isinstance(data, str) else as_responses(data)
 
-        pool, d = self.responses, len(self.responses.questions)
+        # Trials travel to other machines, so they carry the answers alone, and nobody's id or background.
+        pool, d = Responses(self.responses.levels, self.responses.questions), len(self.responses.questions)
         if d > MAX_QUESTIONS:
             pool = pool.select(np.sort(np.random.default_rng(seed).permutation(d)[:MAX_QUESTIONS]))
         pool, complete = pool.usable(), pool.complete()

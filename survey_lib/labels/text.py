@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Any
 
 
@@ -28,3 +29,11 @@ def as_number(value: Any) -> float | None:
     except (TypeError, ValueError):
         return None
     return number if math.isfinite(number) else None
+
+
+@lru_cache(maxsize=100_000)
+def fold(text: str) -> str:
+    """Bare words, for looking up in a word list: no accents, punctuation or endings such as "/a" and "(e)"."""
+    text = re.sub(r"(?<=\w\w\w)(/[ao]s?\b|\([aeo]s?\)|[·.]e\b)|['`´’]", "", text.casefold())
+    letters = "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
+    return " ".join(re.findall(r"[^\W_]+", letters))

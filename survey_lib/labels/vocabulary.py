@@ -1,34 +1,18 @@
 """Which labels mean no answer, and the natural order of the common scales."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 
-from survey_lib.labels.text import as_number, normalise
+from survey_lib.labels.languages import Language, languages
+from survey_lib.labels.text import as_number, fold, normalise
 
 Scale = tuple[str, ...]
-
-
-@cache
-def _languages() -> list[dict]:
-    return [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(Path(__file__).parent.glob("*.toml"))]
-
-
-@cache
-def _pattern(kind: str) -> re.Pattern:
-    """Matches every language's labels of this kind."""
-    choices = []
-    for language in _languages():
-        words = language[kind]
-        choices += [re.escape(text) for text in words["whole"]]
-        choices += [re.escape(text) + (r"\b.*" if text[-1].isalpha() else ".*") for text in words["opening"]]
-        choices += [".*" + re.escape(text) for text in words.get("closing", [])]
-    return re.compile("|".join(choices))
+Ranks = dict[str, float]  # a label -> its place on a scale
+BARE = 4.0  # the degree of a stem on its own
 
 
 def is_no_answer(value: Any) -> bool:
@@ -36,65 +20,119 @@ def is_no_answer(value: Any) -> bool:
     if pd.isna(value) is True:
         return True
     text = normalise(value)
-    return not text.strip("-.?_ ") or bool(_pattern("no_answer").fullmatch(text))
+    return not text.strip("-.?_ ") or (as_number(text) is None and _means_no_answer(fold(text)))
+
+
+@lru_cache(maxsize=100_000)
+def _means_no_answer(words: str) -> bool:
+    return any(language.no_answer.fullmatch(words) for language in languages())
+
+
+def is_neutral(label: str) -> bool:
+    return any(language.neutral.fullmatch(fold(label)) for language in languages())
 
 
 def is_answer(value: Any) -> bool:
     """Could this cell be an answer, rather than a heading?"""
-    text = normalise(value)
-    known = _pattern("neutral").fullmatch(text) or natural_scale([text])
-    return as_number(text) is not None or is_no_answer(text) or bool(known)
+    if len(str(value)) > 1 and str(value).endswith("?"):
+        return False
+    if as_number(value) is not None or is_no_answer(value) or is_neutral(str(value)):
+        return True
+    words = fold(str(value))
+    for language in languages():
+        poles = {_split(pole, language)[1] for pair in language.opposites for pole in pair} - {""}
+        if _split(words, language)[1] in poles or any(words in ladder for ladder in language.ladders.values()):
+            return True
+    return False
+
+
+def is_yes_no(labels: Iterable[str]) -> bool:
+    """Are these answers to a question of fact, as far as their words show? "Agree" and "Never" are not."""
+    words = [fold(label) for label in labels]
+    plain = any(set(words) <= language.ladders.get("yes_no", {}).keys() for language in languages())
+    return plain or (len(words) == 2 and not all(map(is_answer, words)))
 
 
 def natural_scale(labels: Iterable[str]) -> Scale | None:
     """The scale that these normalised labels belong to, lowest first, with the levels that they imply; or None."""
-    return _first_reading(frozenset(labels))
+    return _natural_scale(tuple(sorted(set(labels))))
 
 
 @lru_cache(maxsize=10_000)
-def _first_reading(labels: frozenset[str]) -> Scale | None:
-    return next((scale for scale in _readings(labels) if scale and len(scale) > 1), None)
+def _natural_scale(labels: Scale) -> Scale | None:
+    for spelt in _spellings(labels):
+        if len(spelt) == len(labels) <= 21:
+            for ranks in _readings(spelt):
+                if len(set(ranks.values())) == len(ranks) > 1:
+                    return tuple(spelt.get(words, words) for words in sorted(ranks, key=ranks.__getitem__))
+    return None
 
 
-def _readings(labels: frozenset[str]) -> Iterator[Scale | None]:
-    for language in _languages():
-        for ladder in language["ladders"]:
-            yield _one_sided(labels, ladder["rungs"], ladder.get("usual", []))
-        for low, high in language["two_sided"]["poles"]:
-            yield _two_sided(labels, low, high, language["two_sided"]["strengths"])
-        for adjective in sorted({label.split()[-1] for label in labels if " " in label}):
-            yield _one_sided(
-                labels, [[text.format(adjective) for text in rung] for rung in language["degrees"]["rungs"]], []
-            )
+def _spellings(labels: Scale) -> Iterator[dict[str, str]]:
+    """The words to look up -> the label: as it stands, and then without what it may carry besides its rank."""
+    yield {fold(label): label for label in labels}
+    yield {fold(re.split(r" ?[(:;]| [-–] ", label)[0]): label for label in labels}  # "Often (most days)"
+    yield {fold(label.split(",", 1)[-1]): label for label in labels}  # "Yes, often"
+    yield {fold(label.split(",", 1)[0]): label for label in labels}  # "No, I walk"
+    shared = set.intersection(*(set(fold(label).split()) for label in labels)) if labels else set()
+    yield {" ".join(word for word in fold(label).split() if word not in shared): label for label in labels}
 
 
-def _two_sided(labels: frozenset[str], low: str, high: str, strengths: list[list[str]]) -> Scale | None:
-    """Each label implies its mirror image: "strongly agree" has a "strongly disagree"."""
-    strength_of = {word: rank for rank, words in enumerate(strengths, start=1) for word in words}
-    ranks: dict[int, str] = {}
-    for label in sorted(labels):
-        match = re.fullmatch(rf"(.*?) ?\b({low}|{high})\b ?(.*)", label)
-        if _pattern("neutral").fullmatch(label):
-            meanings = {0: label}
-        elif match and match[1] + match[3] in strength_of:
-            strength = strength_of[match[1] + match[3]]
-            spelt = [f"{match[1]} {pole} {match[3]}".strip() for pole in (low, high)]
-            meanings = {-strength: spelt[0], strength: spelt[1]}
-        else:
-            return None
-        for rank, text in meanings.items():
-            if ranks.setdefault(rank, text) != text:
-                return None
-    return tuple(ranks[rank] for rank in sorted(ranks))
+def _readings(spelt: dict[str, str]) -> Iterator[Ranks]:
+    for language in languages():
+        for ladder in language.ladders.values():
+            if spelt.keys() <= ladder.keys():
+                yield {words: ladder[words] for words in spelt}
+        yield _by_degree(spelt, language)
 
 
-def _one_sided(labels: frozenset[str], rungs: list[list[str]], usual: list[str]) -> Scale | None:
-    seen = {rank: label for rank, rung in enumerate(rungs) for label in rung if label in labels}
-    if len(seen) < len(labels):
-        return None
-    # The usual form's levels keep their places if the labels fit it, with one gap at most or too few to tell.
-    expected = {rank: rung[0] for rank, rung in enumerate(rungs) if rung[0] in usual}
-    gaps = [rank for rank in expected if rank not in seen and (len(seen) < 3 or rank < max(seen))]
-    if seen.keys() <= expected.keys() and (len(seen) < 3 or len(gaps) == 1):
-        seen |= {rank: expected[rank] for rank in gaps}
-    return tuple(seen[rank] for rank in sorted(seen))
+def joined(padded: str) -> str:
+    """Turns "not worried at all" into "not at all worried"."""
+    return re.sub(r" not (.+) at all ", r" not at all \1 ", padded)
+
+
+@lru_cache(maxsize=100_000)
+def _split(words: str, language: Language) -> tuple[float, str]:
+    """A label's degree and its stem: "not very worried" is (-2, "worried")."""
+    degree, padded = BARE, joined(f" {words} ")
+    for phrase, rank in language.degrees.items():
+        if f" {phrase} " in padded and f" too {phrase} " not in padded:
+            degree, padded = rank, padded.replace(f" {phrase} ", " ", 1)
+            break
+    return degree, " ".join(word for word in padded.split() if word not in language.fillers)
+
+
+def _by_degree(spelt: dict[str, str], language: Language) -> Ranks:
+    """The ranks of labels that share one stem, or two opposite ones. Empty if they do not."""
+    middle = [words for words in spelt if language.neutral.fullmatch(words)]
+    parts = {words: _split(words, language) for words in spelt if words not in middle}
+    stems = {stem for _, stem in parts.values()} - {""}
+    if len(stems) > 2:
+        return {}
+    negated = [[prefix + stem, stem] for stem in stems for prefix in language.negating_prefixes]
+    for low, high in [pair for pair in negated if pair[0] in stems] + language.opposites:
+        low_stem, high_stem = _split(low, language)[1], _split(high, language)[1]
+        if low_stem in stems and stems <= {low_stem, high_stem}:
+            ranks = {words: -degree if stem == low_stem else degree for words, (degree, stem) in parts.items()}
+            if all(degree > 0 for degree, _ in parts.values()):
+                ranks = _mirrored(ranks, spelt, low, high)
+            return ranks | dict.fromkeys(middle, 0.0)
+    if len(stems) != 1:
+        return {}
+    ranks = {words: degree for words, (degree, _) in parts.items()}
+    below, weak = sum(rank < 1.5 for rank in ranks.values()), any(0 < rank < 3 for rank in ranks.values())
+    if middle and weak and 2 * below != len(ranks):  # "somewhat" might lie either side of the middle
+        return {}
+    return ranks | dict.fromkeys(middle, 1.5)
+
+
+def _mirrored(ranks: Ranks, spelt: dict[str, str], low: str, high: str) -> Ranks:
+    """Where one side has all of the other's degrees and more, the other side has them too, unchosen."""
+    sides = [{abs(rank) for rank in ranks.values() if rank * sign > 0} for sign in (-1, 1)]
+    mirrors = {}
+    if sides[0] < sides[1] or sides[1] < sides[0]:
+        for words, rank in ranks.items():
+            own, other = (high, low) if rank > 0 else (low, high)
+            if -rank not in ranks.values() and re.search(rf"\b{own}\b", words) and spelt[words] == words:
+                mirrors[re.sub(rf"\b{own}\b", other, words)] = -rank
+    return ranks | mirrors

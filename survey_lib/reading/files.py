@@ -1,132 +1,159 @@
-"""Survey files as people save them: from bytes to a table, for `columns.interpret`."""
+"""Survey files as people save them: from bytes to a `Table`."""
 
 import csv
 import io
 import zipfile
 from collections import Counter
-from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import pandas as pd
-import pyreadstat
 
 from survey_lib.reading import layouts
-from survey_lib.reading.columns import Table, interpret
-from survey_lib.responses import Responses
+from survey_lib.reading.limits import MAX_BYTES, MAX_ROWS, check_size, count_records, count_sheet_rows
+from survey_lib.reading.table import Table
 
-MAX_ROWS, MAX_COLUMNS, MAX_CELLS, MAX_BYTES = 1_000_000, 5_000, 250_000_000, 2_000_000_000
 HEAD = 60  # the header is looked for in this many rows
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
 
 
-def read_responses(
-    path: str | Path | pd.DataFrame,
-    *,
-    columns: Sequence[str] | None = None,
-    exclude: Sequence[str] = (),
-    scales: Mapping[str, Any] | None = None,
-    missing: Sequence[Any] | Mapping[str, Sequence[Any]] = (),
-    sheet: str | None = None,
-) -> Responses:
-    """Read CSV, TSV, Excel, SPSS, Stata or a DataFrame. The result's `columns` table says how each column was read.
-
-    columns, exclude: the only columns to use, and columns to leave out. In any name, * stands for any text.
-    scales: column -> its codes, its labels from lowest to highest, or {label: code}.
-    missing: values that mean no answer, for every column or as column -> values.
-    sheet: the Excel sheet, where several hold tables.
-    """
-    if isinstance(path, pd.DataFrame):
-        return interpret(Table(path), columns, exclude, scales or {}, missing)
-    path = Path(path)
+def read_table(source: str | Path | pd.DataFrame, sheet: str | None, encoding: str | None) -> Table:
+    if isinstance(source, pd.DataFrame):
+        if source.columns.has_duplicates:
+            raise ValueError(f"two columns are named {source.columns[source.columns.duplicated()][0]!r}")
+        return Table(source.reset_index(drop=True))
+    path = Path(source)
+    if not path.is_file():
+        raise ValueError("no such file")
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError(f"it holds {path.stat().st_size / 1e9:.2f} GB; the limit is {MAX_BYTES / 1e9:g} GB")
     try:
-        if not path.is_file():
-            raise ValueError("no such file")
-        if path.stat().st_size > MAX_BYTES:
-            raise ValueError(f"it is larger than the limit of {MAX_BYTES / 1e9:g} GB")
-        table = _read_table(path, sheet)
-        layouts.drop_trial_runs(table)
-        layouts.read_tick_boxes(table)
-        return interpret(table, columns, exclude, scales or {}, missing)
-    except (ValueError, OSError, csv.Error, zipfile.BadZipFile, pyreadstat.ReadstatError) as error:
-        raise ValueError(f"{path.name}: {str(error).strip()}") from None
+        if path.suffix.lower() in (".sav", ".zsav", ".dta"):
+            return _read_labelled(path, encoding)
+        if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+            return _read_text(_sheet_as_csv(path, sheet))
+        return _read_csv(path, encoding)
+    except (csv.Error, LookupError) as error:
+        raise ValueError(error) from None
 
 
-def _check_size(rows: int, columns: int) -> None:
-    for count, limit, what in (
-        (columns, MAX_COLUMNS, "columns"),
-        (rows, MAX_ROWS, "rows"),
-        (rows * columns, MAX_CELLS, "cells"),
-    ):
-        if count > limit:
-            raise ValueError(f"it has {count:,} {what}; the limit is {limit:,}")
+def _read_labelled(path: Path, encoding: str | None) -> Table:
+    import pyreadstat
 
+    read: Any = pyreadstat.read_dta if path.suffix.lower() == ".dta" else pyreadstat.read_sav
+    try:
+        meta = read(path, metadataonly=True, encoding=encoding)[1]
+        check_size(meta.number_rows or 0, meta.number_columns)
+        try:
+            frame, meta = read(path, user_missing=True, encoding=encoding)
+        except pyreadstat.ReadstatError:  # SPSS cuts long text short, even in the middle of a character
+            texts = {name for name, kind in meta.readstat_variable_types.items() if kind == "string"}
+            wanted = [name for name in meta.column_names if name not in texts or name in meta.variable_value_labels]
+            frame = read(path, user_missing=True, encoding=encoding, usecols=wanted)[0].reindex(
+                columns=meta.column_names
+            )
+            meta = read(path, user_missing=True, metadataonly=True, encoding=encoding)[1]
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise ValueError(f"it is damaged, or its encoding needs declaring ({error})") from None
+    if frame.empty:
+        raise ValueError("it has no respondents")
 
-def _read_table(path: Path, sheet: str | None) -> Table:
-    suffix = path.suffix.lower()
-    if suffix in (".sav", ".zsav", ".dta"):
-        return _read_labelled(path, pyreadstat.read_dta if suffix == ".dta" else pyreadstat.read_sav)
-    if suffix in (".xlsx", ".xlsm", ".xls"):
-        return _read_text(_sheet_as_csv(path, sheet))
-    encodings = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
-    text = charset_normalizer.from_path(path, cp_isolation=encodings, threshold=1.0).best()
-    if text is None or "\0" in str(text):
-        raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252, nor named .xlsx, .xls, .sav or .dta")
-    return _read_text(str(text))
-
-
-def _read_labelled(path: Path, read: Any) -> Table:
-    meta = read(path, metadataonly=True)[1]
-    _check_size(meta.number_rows or 0, meta.number_columns)
-    frame, meta = read(path, user_missing=True)
-    table = Table(frame, {name: text for name, text in meta.column_names_to_labels.items() if text})
-    for name, labels in meta.variable_value_labels.items():
-        table.value_labels[name] = {code: text for code, text in labels.items() if not isinstance(code, str)}
+    table = Table(frame.mask(frame == ""), {name: text for name, text in meta.column_names_to_labels.items() if text})
+    table.value_labels = meta.variable_value_labels
     for name, spans in meta.missing_ranges.items():
         codes = {*frame[name].dropna().unique().tolist(), *table.value_labels.get(name, ())}
         table.missing[name] = [code for code in codes if any(span["lo"] <= code <= span["hi"] for span in spans)]
-    table.missing |= meta.missing_user_values  # Stata's .a to .z
+    for name, letters in meta.missing_user_values.items():  # Stata's .a to .z
+        table.missing[name] = list(letters)
+    for name, labels in table.value_labels.items():
+        if meta.readstat_variable_types[name] != "string":
+            table.missing[name] = [*table.missing.get(name, []), *(code for code in labels if isinstance(code, str))]
     table.ordinal = {name for name, measure in meta.variable_measure.items() if measure == "ordinal"}
     return table
 
 
 def _sheet_as_csv(path: Path, sheet: str | None) -> str:
-    with pd.ExcelFile(path) as book:
-        if sheet is None:
-            heads = pd.read_excel(book, None, header=None, nrows=HEAD)
-            tables = [name for name, head in heads.items() if (head.count(axis=1) > 2).sum() > 2] or list(heads)[:1]
-            if len(tables) > 1:
-                raise ValueError(f"several sheets hold tables ({', '.join(map(str, tables))}); declare which sheet")
-            sheet = tables[0]
-            _check_size(0, heads[sheet].shape[1])
-        return pd.read_excel(book, sheet, header=None, dtype=object, keep_default_na=False).to_csv(
-            header=False, index=False
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+
+    try:
+        if sheet is None and path.suffix.lower() in (".xlsx", ".xlsm"):
+            check_size(count_sheet_rows(path) - 1, 1)
+        with CalamineWorkbook.from_path(path) as book:
+            names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+            if sheet is not None and sheet not in names:
+                raise ValueError(f"it has no sheet {sheet!r}, only {', '.join(names)}")
+            sheets = {name: book.get_sheet_by_name(name) for name in ([sheet] if sheet else names)}
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise ValueError(f"it is damaged, locked with a password, or not a workbook ({error})") from None
+    filled = [name for name, each in sheets.items() if each.height]
+    tables = [
+        name for name in filled if sum(len(row) - row.count("") > 2 for row in sheets[name].to_python(nrows=HEAD)) > 2
+    ]
+    if len(tables) > 1:
+        raise ValueError(f"several sheets hold tables ({', '.join(tables)}); declare which sheet")
+    if not filled:
+        raise ValueError("the workbook is empty")
+    chosen = sheets[(tables or filled)[0]]
+    check_size(0, chosen.width)
+    rows = chosen.to_python()
+    rows[:HEAD] = [
+        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in rows[:HEAD]
+    ]
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
+
+
+def _read_csv(path: Path, encoding: str | None) -> Table:
+    if path.stat().st_size > MAX_ROWS:  # large enough to be past a limit, so count before decoding it
+        with path.open(encoding="latin-1", newline="") as stream:
+            rows = _head(stream.read(2**22).replace("\0", ""))[1]
+        headings = layouts.headings(rows)
+        check_size(count_records(path) - sum(map(bool, rows[: headings.rows])), len(headings.names))
+    if encoding is None:
+        import charset_normalizer
+
+        match = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1.0).best()
+        text, encoding = (str(match), match.encoding) if match else ("\0", "")
+    else:
+        text = path.read_bytes().decode(encoding)
+    if "\0" in text:
+        raise ValueError(
+            "it is not text in UTF-8, UTF-16 or Windows-1252: declare its encoding, or name it .xlsx, .sav or .dta"
         )
+    table = _read_text(text.lstrip("\ufeff"))
+    table.encoding = encoding
+    return table
+
+
+def _head(text: str) -> tuple[str, list[list[str]]]:
+    """The separator, which splits the most rows into the same number of cells, and the first rows."""
+
+    def split(separator: str) -> list[list[str]]:
+        reader = csv.reader(io.StringIO(text[: 2**22], newline=None), delimiter=separator, skipinitialspace=True)
+        return [[" ".join(cell.split()) for cell in row] for row in islice(reader, HEAD)]
+
+    def evenness(separator: str) -> tuple[int, int]:
+        widths = Counter(len(row) for row in heads[separator] if len(row) > 1)
+        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+    heads = {separator: split(separator) for separator in ",;\t|"}
+    separator = max(heads, key=evenness)
+    if not evenness(separator)[0]:
+        raise ValueError("it has no columns separated by commas, semicolons, tabs or bars")
+    check_size(0, max(map(len, heads[separator])))
+    return separator, heads[separator]
 
 
 def _read_text(text: str) -> Table:
-    stream = io.StringIO(text.lstrip("\ufeff"), newline=None)
+    separator, rows = _head(text)
+    headings = layouts.headings(rows)
+    names = headings.names
 
-    def head(separator: str) -> list[list[str]]:
-        stream.seek(0)
-        return list(islice(csv.reader(stream, delimiter=separator, skipinitialspace=True), HEAD))
-
-    # The separator is the one that splits the most rows into the same number of cells, and then into the most cells.
-    def evenness(separator: str) -> tuple[int, int]:
-        widths = Counter(len(row) for row in head(separator) if len(row) > 1)
-        return max(((count, width) for width, count in widths.items()), default=(0, 0))
-
-    separator = max(",;\t|", key=evenness)
-    rows = head(separator)
-    if not evenness(separator)[0]:
-        raise ValueError("it has no columns separated by commas, semicolons, tabs or bars")
-    _check_size(text.count("\n") - HEAD, max(map(len, rows)))
-    names, wording, header, skip = layouts.headings([[" ".join(cell.split()) for cell in row] for row in rows])
-
-    stream.seek(0)
+    stream = io.StringIO(text, newline=None)
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
-    next(islice(reader, skip - 1, None))
+    next(islice(reader, headings.rows - 1, None), None)
     frame = pd.read_csv(
         io.StringIO("\n" * reader.line_num + stream.read()), sep=separator, header=None, names=range(len(names) + 1),
         index_col=False, dtype="category", na_values=[""], keep_default_na=False, skipinitialspace=True,
@@ -134,5 +161,6 @@ def _read_text(text: str) -> Table:
     )  # fmt: skip
     if (extra := frame.pop(len(names)).notna()).any():
         raise ValueError(f"respondent {extra.argmax() + 1} has more cells than the header has names")
-    frame = layouts.respondents(frame, header).set_axis(names, axis=1)
-    return Table(frame, {name: text for name, text in zip(names, wording, strict=True) if text and text != name})
+    frame = layouts.respondents(frame, headings.top).set_axis(names, axis=1)
+    check_size(*frame.shape)
+    return Table(frame, headings.wording, left_out=headings.bookkeeping)

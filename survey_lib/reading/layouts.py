@@ -1,43 +1,45 @@
-"""What survey tools and spreadsheets put around the answers: headings, footers, test rows and tick boxes."""
+"""What survey tools and spreadsheets put around the answers: titles, headings and footers."""
 
 import re
 from collections import Counter
-from itertools import groupby
+from collections.abc import Hashable
+from typing import NamedTuple
 
 import pandas as pd
 
 from survey_lib.labels import as_number, is_answer, natural_scale, normalise
-from survey_lib.reading.columns import Table
-from survey_lib.reading.scales import Doubt
+from survey_lib.reading.rows import STATUS
 
 _SUMMARY = re.compile(
     r"((grand )?totals?|sum|mean|average|avg|median|mode|count|variance|std|std?\.? ?dev|standard deviation)"
     r"( score| of \d+| \(.*\))?[.:]?"
 )
 _ALSO_SUMMARY = ("n", "sd", "min", "max", "minimum", "maximum")  # only beside another: Max may be the last respondent
-_TRIAL_RUNS = ("1", "2", "survey preview", "survey test")  # in Qualtrics's Status column
-_TICKS = ("1", "y", "x", "checked", "selected")
 
 
-def headings(rows: list[list[str]]) -> tuple[list[str], list[str], list[str], int]:
-    """Column names, their wording, the header row, and the rows before the data."""
+class Headings(NamedTuple):
+    names: list[str]
+    wording: dict[Hashable, str]
+    bookkeeping: dict[Hashable, str]  # columns that the tool added, and what they are
+    top: list[str]  # the header row as it stands
+    rows: int  # before the data
+
+
+def headings(rows: list[list[str]]) -> Headings:
+    places = [place for place, row in enumerate(rows) if any(row)] or [0]
+    rows = [rows[place] for place in places]
     filled = [sum(map(bool, row)) for row in rows]
-    fullest, width = max(filled), Counter(len(row) for row in rows if len(row) > 1).most_common(1)[0][0]
+    fullest, width = max(filled), Counter([len(row) for row in rows if len(row) > 1] or [2]).most_common(1)[0][0]
     rows = [row + [""] * (width - len(row)) for row in rows] + [[""] * width] * 2
-    monkey = [
-        row[0].casefold().replace(" ", "") == "respondentid"
-        and not after[0]
-        and any(after)
-        and not all(map(is_answer, after))
-        for row, after in zip(rows, rows[1:], strict=False)
-    ]
+    monkey = [_heads_parts(row, after) for row, after in zip(rows, rows[1:], strict=False)]
     at = next(i for i, count in enumerate(filled) if monkey[i] or count == fullest or count > max(2, fullest / 2))
     top, second, skip = rows[at], (rows[at + 1] + [""] * len(rows[at]))[: len(rows[at])], at + 1
-    if 2 * sum(is_answer(cell) for cell in top if cell) > filled[at] and len(set(top) - {""}) < filled[at]:
-        raise ValueError(f"row {at + 1} holds answers, not names; add a header row that names the questions")
+    if _holds_answers(top, rows[at + 1 :]):
+        raise ValueError(f"row {places[at] + 1} holds answers, not names; add a header row that names the questions")
 
     names, wording = list(top), [""] * len(top)
-    import_ids = any('"importid"' in cell.casefold() for cell in rows[at + 2])
+    ids = [match[1] if (match := re.search(r"importid\W+(\w+)", cell.casefold())) else "" for cell in rows[at + 2]]
+    import_ids = any(ids)
     if monkey[at]:  # a question heads its first column only, and the row below names each part
         skip, stem = skip + 1, ""
         for j, part in enumerate(second):
@@ -51,7 +53,38 @@ def headings(rows: list[list[str]]) -> tuple[list[str], list[str], list[str], in
     for j, name in enumerate(names):
         seen[name] += 1
         names[j] = f"column {j + 1}" if not name else name if seen[name] == 1 else f"{name} ({seen[name]})"
-    return names, wording, top, skip
+    worded: dict[Hashable, str] = {
+        name: text for name, text in zip(names, wording, strict=True) if text not in ("", name)
+    }
+    return Headings(
+        names, worded, _qualtrics_own(dict(zip(names, ids, strict=False))), top, places[min(skip, len(places)) - 1] + 1
+    )
+
+
+def _heads_parts(row: list[str], after: list[str]) -> bool:
+    """SurveyMonkey's two header rows."""
+    by_id = row[0].casefold().replace(" ", "") == "respondentid" and not after[0] and not all(map(is_answer, after))
+    return by_id or (after.count("Response") > 1 and any(row))
+
+
+def _holds_answers(row: list[str], below: list[list[str]]) -> bool:
+    """Names such as 1, 2, 3 differ from one another. Answers repeat, along the row or down their columns."""
+    answers = {j: cell for j, cell in enumerate(row) if cell and is_answer(cell)}
+    recurring = [cell for j, cell in answers.items() if any(other[j : j + 1] == [cell] for other in below)]
+    numbers = [number for number in map(as_number, answers.values()) if number is not None]
+    disordered = len(set(answers.values())) < len(answers) or numbers != sorted(numbers)
+    return disordered and (2 * len(answers) > sum(map(bool, row)) or len(recurring) > max(2, len(answers) / 2))
+
+
+def _qualtrics_own(ids: dict[str, str]) -> dict[Hashable, str]:
+    """Import ids are the same in every language, and a question's starts with QID."""
+    own: dict[Hashable, str] = {}
+    for name, import_id in ids.items() if any("qid" in each for each in ids.values()) else ():
+        if import_id and (
+            "qid" not in import_id or re.search(r"_(do|click|submit|count|group|browser|os)$", import_id)
+        ):
+            own[name] = "Qualtrics's bookkeeping or embedded data"
+    return own | {name: STATUS for name, import_id in ids.items() if import_id == "status"}
 
 
 def _is_wording(row: list[str], below: list[list[str]], named: int) -> bool:
@@ -82,37 +115,3 @@ def respondents(frame: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     if not end:
         raise ValueError("it has a header but no respondents")
     return frame.iloc[:end].reset_index(drop=True)
-
-
-def drop_trial_runs(table: Table) -> None:
-    """Qualtrics exports previews and generated answers among the real ones. A file of nothing else is kept whole."""
-    if table.wording.get("Status") == "Response Type":
-        trial = table.frame["Status"].astype(object).map(normalise).isin(_TRIAL_RUNS)
-        if 0 < trial.sum() < len(trial):
-            table.frame = table.frame[~trial].reset_index(drop=True)
-            table.problems["Status"] = Doubt(
-                f"bookkeeping; its {trial.sum()} previews and tests count as no respondent"
-            )
-
-
-def read_tick_boxes(table: Table) -> None:
-    """In "select all that apply", a blank is a no from anyone who ticked another box."""
-    frame = table.frame
-    for _, group in groupby(frame.columns, lambda name: re.sub(r" ?\[.*\]$|_\d+$", "", name)):
-        names, marks = list(group), {}
-        for position, name in enumerate(names, start=1):
-            if len(values := frame[name].dropna().unique()) < 2:
-                mark = normalise(values[0]) if len(values) else ""
-                title = normalise(table.wording.get(name, name).removesuffix("]"))
-                if mark in (*_TICKS, str(position)) or (as_number(mark) is None and title.endswith(mark)):
-                    marks[name] = mark
-        ticked, words = frame[list(marks)].notna(), set(marks.values()) - {"", *_TICKS}
-        answered = ticked.any(axis=1)
-        if 2 * len(marks) <= len(names) or len(marks) < 2 or ticked[answered].all(axis=None):
-            continue
-        for name in marks:
-            if len(words) > 1 and natural_scale(words):
-                table.problems[name] = Doubt("one choice of a scale; export the file with one column for each question")
-            else:
-                frame[name] = ticked[name].astype(float).where(answered)
-                table.value_labels[name] = {0: "No", 1: "Yes"}

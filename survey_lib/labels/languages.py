@@ -1,0 +1,54 @@
+"""The word lists, one TOML file a language, in the spelling that labels are matched by."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from survey_lib.labels.text import fold
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    """en.toml explains the parts."""
+
+    no_answer: re.Pattern
+    neutral: re.Pattern
+    fillers: frozenset[str]
+    negating_prefixes: list[str]
+    opposites: list[list[str]]
+    degrees: dict[str, float]  # longest phrase first
+    ladders: dict[str, dict[str, int]]  # each ladder's label -> rank
+
+
+@cache
+def languages() -> list[Language]:
+    """English comes first."""
+    paths = sorted(Path(__file__).parent.glob("*.toml"), key=lambda path: (path.stem != "en", path.stem))
+    return [_language(tomllib.loads(path.read_text(encoding="utf-8"))) for path in paths]
+
+
+def _language(lists: dict[str, Any]) -> Language:
+    stems = lists.get("stems", {})
+    degrees = {fold(text): float(rank) for rank, texts in lists.get("degrees", {}).items() for text in texts}
+    return Language(
+        phrases(**lists.get("no_answer", {})),
+        phrases(**lists.get("neutral", {})),
+        frozenset(map(fold, stems.get("fillers", []))),
+        [fold(prefix) for prefix in stems.get("negating_prefixes", [])],
+        [[fold(pole) for pole in pair] for pair in stems.get("opposites", [])],
+        dict(sorted(degrees.items(), key=lambda item: -len(item[0].split()))),
+        {
+            name: {fold(text): rank for rank, texts in enumerate(rungs) for text in texts}
+            for name, rungs in lists["ladders"].items()
+        },
+    )
+
+
+def phrases(**kinds: list[str]) -> re.Pattern:
+    """Matches, in full, folded text that is one of `whole`, or has these words `opening`, `closing` or `within` it."""
+    shapes = {"whole": "({})", "opening": "({})( .*)?", "closing": "(.* )?({})", "within": "(.* )?({})( .*)?"}
+    choices = [shapes[kind].format("|".join(re.escape(fold(text)) for text in texts)) for kind, texts in kinds.items()]
+    return re.compile("|".join(choices) or "(?!)")

@@ -1,0 +1,203 @@
+"""The codebook: every column's role and coding. It alone turns cells into `Responses`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from survey_lib.labels import as_number, is_no_answer, normalise
+from survey_lib.reading import evidence, people
+from survey_lib.reading.declarations import Declarations, by_column, listed, matching
+from survey_lib.reading.entry import BACKGROUND, HELD_BACK, ID, QUESTION, WEIGHT, Coding, Entry, left_out
+from survey_lib.reading.shapes import SEPARATOR
+from survey_lib.reading.table import Column, Table
+from survey_lib.responses import MAX_QUESTIONS, Question, Responses
+
+NO_YES = ("No", "Yes")
+SLIDER_LEVELS = 11
+
+
+class Codebook:
+    """`entries` has each column's role, the reason for it, and a question's coding."""
+
+    def __init__(self, table: Table, declared: Declarations) -> None:
+        self.table, self.declared = table, declared
+        self.columns = {column.name: column for column in table.columns()}
+        names = list(self.columns)
+        for name, values in declared.missing_for(names).items():
+            self.columns[name].missing |= set(map(normalise, values))
+        for name, text in by_column(declared.wording, names).items():
+            self.columns[name].wording = str(text)
+        chosen = names if declared.columns is None else matching(declared.columns, names)
+        vouched = set() if declared.columns is None else {self.columns[name] for name in chosen}
+
+        weighed = evidence.weigh(list(self.columns.values()), table.left_out, vouched)
+        self.entries = {column.name: _without_missing(column, entry) for column, entry in weighed.items()}
+        self.entries |= {
+            name: Entry(QUESTION, "as declared", coding) for name, coding in declared.codings(names).items()
+        }
+        for name, labels in by_column(declared.labels, names).items():
+            coding = replace(self.entries[name].coding, labels=tuple(map(str, listed(labels))))
+            self.entries[name] = replace(self.entries[name], coding=coding)
+        for name in (set(names) - set(chosen)) | set(matching(declared.exclude, names)):
+            self.entries[name] = left_out("left out on request")
+        for role, wanted in ((BACKGROUND, declared.background), (WEIGHT, declared.weight), (ID, declared.id)):
+            found = matching(wanted or [], names)
+            if role != BACKGROUND and len(found) > 1:
+                raise ValueError(f"{role} must name one column, not {len(found)}")
+            self.entries |= dict.fromkeys(found, Entry(role, f"{role}, as declared"))
+
+    def having(self, role: str) -> list[Column]:
+        return [self.columns[name] for name, entry in self.entries.items() if entry.role == role]
+
+    def held_back(self, most: int = 8) -> str:
+        """One line on the columns that may be questions but are not used, cause by cause."""
+        causes = defaultdict(list)
+        for column in self.having(HELD_BACK):
+            causes[self.entries[column.name].reason].append(repr(column.name))
+        parts = [
+            f"{', '.join(names[:most])}{f' and {len(names) - most} more' if names[most:] else ''}: {cause}"
+            for cause, names in causes.items()
+        ]
+        return "; ".join(parts[:most]) + (f"; and {len(parts) - most} more causes" if parts[most:] else "")
+
+    def by_convention(self) -> str:
+        """One line on the codes that count as no answer only because they are the usual ones for it."""
+        found = defaultdict(list)
+        for column in self.having(QUESTION):
+            entry = self.entries[column.name]
+            codes = [
+                str(code) for code in entry.coding.missing if str(code) in column.answers and not entry.coding.ticks
+            ]
+            if codes and entry.reason != "as declared":
+                found[", ".join(codes)].append(repr(column.name))
+        parts = [
+            f"{codes} in {names[0]}{f' and {len(names) - 1} more' if names[1:] else ''}"
+            for codes, names in found.items()
+        ]
+        return "; ".join(parts[:3]) + ("; and others" if parts[3:] else "")
+
+    def responses(self) -> Responses:
+        self._require_questions()
+        questions, levels, notes = [], [], {}
+        for name, entry in self.entries.items():
+            coded = list(self._coded(self.columns[name], entry.coding)) if entry.role == QUESTION else []
+            questions += [question for question, _ in coded]
+            levels += [each for _, each in coded]
+            for part in [question.name for question, _ in coded] or [name]:
+                notes[part] = self._note(name)
+        if len(questions) > MAX_QUESTIONS:
+            raise ValueError(f"there are {len(questions):,} questions; a survey has 1 to {MAX_QUESTIONS:,}")
+        who = people.table(self.having(ID), self.having(WEIGHT), self.having(BACKGROUND), len(self.table.frame))
+        roles = {name: entry.role for name, entry in self.entries.items() if entry.role != QUESTION}
+        return Responses(np.column_stack(levels), tuple(questions), notes, roles, who)
+
+    def _require_questions(self) -> None:
+        for pattern in listed(self.declared.columns or []):
+            for name in matching([pattern], list(self.columns)) if "*" not in str(pattern) else ():
+                entry = self.entries[name]
+                if entry.role != QUESTION and not entry.reason.endswith(("on request", "as declared")):
+                    raise ValueError(f"{name!r} is named in columns, but needs its scale declared: {entry.reason}")
+        if not self.having(QUESTION):
+            reasons = "; ".join(dict.fromkeys(entry.reason for entry in self.entries.values()))
+            raise ValueError(
+                f"no column reads as a question ({self.held_back() or reasons}); `survey-lib codebook` drafts the fix"
+            )
+
+    def _note(self, name: Hashable) -> str:
+        entry, column = self.entries[name], self.columns[name]
+        codes = [code for code in entry.coding.missing if as_number(code) is not None and entry.role == QUESTION]
+        counts = [f"{code} ({count:,})" for code in codes if (count := self.count(column, code))]
+        return entry.reason + (f"; no answer: {', '.join(counts)}" if counts else "")
+
+    @staticmethod
+    def count(column: Column, value: object) -> int:
+        """How many cells hold this code or label."""
+        text = normalise(value)
+        return sum(
+            n for cell, n in column.counts.items() if text in (cell, column.code(cell), normalise(column.label(cell)))
+        )
+
+    def _coded(self, column: Column, coding: Coding) -> Iterator[tuple[Question, np.ndarray]]:
+        """The question that a column holds, and everybody's level. A select-all cell holds several."""
+        missing = {*column.missing, *map(normalise, coding.missing)}
+        if coding.options:
+            yield from _options(column, coding, missing)
+        elif coding.ticks:
+            own = _ticked(column, coding, missing)
+            anyone = np.max([_ticked(self.columns[name], coding, missing) for name in coding.ticks], axis=0) > 0
+            question = Question(column.name, (0, 1), coding.labels or NO_YES, column.wording)
+            yield question, np.where(anyone, own.clip(0), own)
+        else:
+            question = _question(column, coding, missing)
+            levels = [_level(column, text, coding, missing) for text in column.texts]
+            yield question, np.array([*levels, -1], dtype=np.int8)[column.which]
+
+
+def _without_missing(column: Column, entry: Entry) -> Entry:
+    """A code declared missing in this column is no level of it, whatever the rest of its battery has."""
+    scale = tuple(code for code in entry.coding.scale if str(code) not in column.missing)
+    return entry if entry.coding.labels or len(scale) < 2 else replace(entry, coding=replace(entry.coding, scale=scale))
+
+
+def _question(column: Column, coding: Coding, missing: set[str]) -> Question:
+    codes: tuple = coding.scale
+    labels = coding.labels
+    if coding.slider:
+        codes = tuple(
+            int(c) if c.is_integer() else c
+            for c in np.linspace(coding.slider[0], coding.slider[1], SLIDER_LEVELS).round(9).tolist()
+        )
+    elif isinstance(codes[0], str):
+        codes, labels = coding.codes or tuple(range(len(codes))), labels or coding.scale
+    return Question(
+        column.name, codes, labels, column.wording, tuple(sorted(missing - {normalise(code) for code in codes}))
+    )
+
+
+def _level(column: Column, text: str, coding: Coding, missing: set[str]) -> int:
+    """The level of one cell, or -1."""
+    code, label = column.code(text), normalise(column.label(text))
+    if {text, code, label} & missing:
+        return -1
+    number = as_number(code)
+    if (
+        coding.slider
+        and number is not None
+        and not column.is_missing(text)
+        and coding.slider[0] <= number <= coding.slider[1]
+    ):
+        return int((number - coding.slider[0]) / (coding.slider[1] - coding.slider[0]) * (SLIDER_LEVELS - 1) + 0.5)
+    scale = [normalise(each) for each in coding.scale]
+    by_label = bool(scale) and isinstance(coding.scale[0], str)
+    for key in (label, text) if by_label else (code,):
+        if key in scale:
+            return scale.index(key)
+    if number in coding.codes:
+        return coding.codes.index(number)
+    if coding.others_missing or is_no_answer(text) or (label and is_no_answer(label)):
+        return -1
+    raise ValueError(f"respondent {column.row_of(text)}: {text!r} is not in the scale of {column.name!r}")
+
+
+def _ticked(column: Column, coding: Coding, missing: set[str]) -> np.ndarray:
+    """1 for a tick, 0 for a box that was seen and left, and -1 for a blank."""
+    unticked = set(map(normalise, coding.unticked))
+    levels = [0 if text in unticked else -1 if text in missing or not text else 1 for text in column.texts]
+    return np.array([*levels, -1], dtype=np.int8)[column.which]
+
+
+def _options(column: Column, coding: Coding, missing: set[str]) -> Iterator[tuple[Question, np.ndarray]]:
+    cells = [
+        None if text in missing or is_no_answer(text) else SEPARATOR.sub(",", f",{text},") for text in column.texts
+    ]
+    for option, shown in zip(coding.options, coding.labels or coding.options, strict=True):
+        wanted = re.sub(",+", ",", SEPARATOR.sub(",", f",{normalise(option)},"))
+        levels = [-1 if cell is None else wanted in cell or wanted[:-1] + ".," in cell for cell in cells]
+        wording = f"{column.wording or column.name} [{shown}]"
+        yield (
+            Question(f"{column.name} [{option}]", (0, 1), NO_YES, wording),
+            np.array([*levels, -1], np.int8)[column.which],
+        )

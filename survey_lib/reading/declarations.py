@@ -1,0 +1,116 @@
+"""What the user says about a file, as arguments of `read_responses` or as TOML. It overrides every other rule."""
+
+import re
+import tomllib
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from survey_lib.labels import as_number, name_key
+from survey_lib.reading.entry import Coding
+
+
+@dataclass(frozen=True)
+class Declarations:
+    """`read_responses` describes each. In any column's name, * stands for any text."""
+
+    columns: Sequence[str] | None = None
+    exclude: Sequence[str] = ()
+    scales: Mapping[str, Any] = field(default_factory=dict)
+    missing: Sequence[Any] | Mapping[str, Sequence[Any]] = ()
+    questions: Sequence[Mapping[str, Any]] = ()
+    wording: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    id: str | None = None
+    weight: str | None = None
+    background: Sequence[str] = ()
+    sheet: str | None = None
+    encoding: str | None = None
+    long: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("scales", "wording", "labels"):
+            if not isinstance(getattr(self, name), Mapping):
+                raise ValueError(f"{name} must be a table, with an entry for each column")
+        if not all(isinstance(entry, Mapping) and "columns" in entry for entry in listed(self.questions)):
+            raise ValueError("each entry of questions needs its columns")
+
+    def codings(self, names: list) -> dict[Hashable, Coding]:
+        """Each declared column's coding. `scales` overrides `questions`."""
+        found: dict[Hashable, Coding] = {}
+        for entry in self.questions:
+            columns = matching(entry["columns"], names)
+            found |= dict.fromkeys(columns, _coding(columns, **{k: v for k, v in entry.items() if k != "columns"}))
+        return found | {name: _coding([name], scale=scale) for name, scale in by_column(self.scales, names).items()}
+
+    def missing_for(self, names: list) -> dict[Hashable, list]:
+        found: dict[Hashable, list] = {name: [] for name in names}
+        for pattern, values in (self.missing if isinstance(self.missing, Mapping) else {"*": self.missing}).items():
+            for name in matching([pattern], names):
+                found[name] += listed(values)
+        return found
+
+
+def from_toml(path: str | Path) -> dict[str, Any]:
+    try:
+        declared = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise ValueError(f"cannot read the declarations in {path}: {error}") from None
+    _require_known(declared, Declarations, str(path))
+    return declared
+
+
+def _require_known(settings: Iterable[str], kind: type, where: str) -> None:
+    known = [each.name for each in fields(kind)]
+    if unknown := set(settings) - set(known):
+        raise ValueError(f"{where}: unknown setting {min(unknown)!r}; choose from {', '.join(known)}")
+
+
+def listed(values: Any) -> list:
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+
+
+def matching(patterns: Any, names: list) -> list:
+    """The columns that these names pick out, whatever their case; * stands for any text."""
+    exact, found = set(names), []
+    for pattern in listed(patterns):
+        if pattern in exact:
+            found.append(pattern)
+            continue
+        regex = re.compile(".*".join(map(re.escape, name_key(pattern).split("*"))))
+        matches = [name for name in names if regex.fullmatch(name_key(name))]
+        if not matches:
+            raise ValueError(f"the file has no column {pattern!r}")
+        found += matches
+    return list(dict.fromkeys(found))
+
+
+def by_column(settings: Mapping[str, Any], names: list) -> dict[Hashable, Any]:
+    return {name: value for pattern, value in settings.items() for name in matching([pattern], names)}
+
+
+def _coding(columns: list, **settings: Any) -> Coding:
+    """A scale is a list of codes, a list of labels from lowest to highest, or a mapping from label to code."""
+    where = f"the entry for {columns[0]!r}"
+    _require_known(settings, Coding, where)
+    if sum(bool(listed(settings.get(kind) or [])) for kind in ("scale", "slider", "ticks", "options")) != 1:
+        raise ValueError(f"{where} needs one of scale, slider, ticks and options")
+    coding: dict[str, Any] = {key: tuple(listed(value)) for key, value in settings.items()}
+    coding["others_missing"] = bool(settings.get("others_missing"))
+    scale = settings.get("scale", ())
+    numbers = [as_number(code) for code in (scale.values() if isinstance(scale, Mapping) else listed(scale))]
+    codes = [int(number) if number.is_integer() else number for number in numbers if number is not None]
+    if isinstance(scale, Mapping):
+        if len(codes) < len(numbers):
+            raise ValueError(f"the scale of {columns[0]!r} must map each label to a number")
+        coding["codes"], coding["scale"] = zip(*sorted(zip(codes, map(str, scale), strict=True)), strict=True)
+    elif len(codes) < len(numbers):
+        coding["scale"] = tuple(map(str, coding["scale"]))
+    else:
+        coding["scale"] = tuple(codes if "labels" in settings else sorted(codes))
+    ends = [as_number(end) for end in coding.get("slider", (0, 1))]
+    if len(ends) != 2 or ends[0] is None or ends[1] is None or ends[0] >= ends[1]:
+        raise ValueError(f"{where}: a slider is its two ends, such as [0, 100]")
+    coding["ticks"] = tuple(columns) if settings.get("ticks") else ()
+    return Coding(**coding)

@@ -1,0 +1,153 @@
+"""Columns known by their shape: tick boxes, select-all cells, sliders, orderings, and sums of other columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from survey_lib.labels import as_number, natural_scale, normalise
+from survey_lib.reading import codes
+from survey_lib.reading.entry import Entry, held_back, left_out, question
+from survey_lib.reading.table import Column
+from survey_lib.responses import MAX_LEVELS
+
+Found = Iterator[tuple[Column, Entry]]
+TICKS = {"1", "y", "x", "checked", "selected"}
+SEPARATOR = re.compile(r" ?[,;|] ?|(?<=\d) (?=\d)")
+SLIDERS = [(0, 100), (1, 101), (-50, 50), (-100, 100)]
+ROWS = 2_000  # enough to see a pattern across columns
+
+
+def by_stem(columns: Sequence[Column]) -> list[list[Column]]:
+    groups: dict[str, list[Column]] = {}
+    for column in columns:
+        groups.setdefault(column.stem, []).append(column)
+    return [group for stem, group in groups.items() if stem and len(group) > 1]
+
+
+def tick_boxes(columns: Sequence[Column]) -> Found:
+    """Neighbours with one stem, each holding its own mark or nothing. REDCap writes 0 for nothing."""
+    for stem, neighbours in groupby(columns, lambda column: column.stem):
+        group = list(neighbours)
+        blank = {"0", "unchecked"} if re.search(r"___|\(choice=", str(group[0].name)) else set()
+        marks = {column: _mark(column, place, blank) for place, column in enumerate(group, start=1)}
+        boxes = [column for column in group if marks[column] is not None]
+        words = {marks[column] or "" for column in boxes} - {"", *TICKS}
+        if not stem or len(boxes) < 2 or 2 * len(boxes) <= len(group) or not any(marks.values()):
+            continue
+        ticked = np.array([np.array([text == marks[c] for text in c.texts] + [False])[c.which] for c in boxes])
+        if ticked[:, ticked.any(axis=0)].all():
+            continue
+        if len(words) > 1 and natural_scale(words) and ticked.sum(axis=0).max() == 1:
+            entry = held_back("one choice of a scale; export the file with one column for each question")
+        else:
+            seen = set().union(*(column.counts for column in boxes))
+            unticked = (-99,) if "-99" in seen else ()
+            entry = question(
+                "tick boxes", ticks=tuple(c.name for c in boxes), missing=tuple(sorted(blank & seen)), unticked=unticked
+            )
+        yield from ((column, entry) for column in boxes)
+
+
+def _mark(column: Column, place: int, blank: set[str]) -> str | None:
+    """A tick box's one mark, "" if nobody ticked it, or None if the column is something else."""
+    if len(column.values) > 3 or len(marks := column.counts.keys() - blank - {"-99", ""}) > 1:
+        return None
+    mark, title = next(iter(marks), ""), normalise((column.wording or str(column.name)).removesuffix("]"))
+    number = re.search(r"(\d+)\D*$", str(column.name))
+    return (
+        mark
+        if mark in (*TICKS, "", str(place), number and number[1]) or (as_number(mark) is None and title.endswith(mark))
+        else None
+    )
+
+
+def select_all(column: Column) -> Entry | None:
+    """Cells that each list some of a few options."""
+    cells = {text: [part for part in SEPARATOR.split(text) if part] for text in column.answers}
+    total, parts, first = column.answers.total(), Counter[str](), Counter[str]()
+    follows = Counter[tuple[str, str]]()
+    for text, listed in cells.items():
+        count = column.answers[text]
+        first.update(dict.fromkeys(listed[:1], count))
+        parts.update(dict.fromkeys(listed, count))
+        follows.update(dict.fromkeys(zip(listed, listed[1:], strict=False), count))
+    # Parts that only ever come together are one option with a comma in it.
+    tails = {b: a for (a, b), count in follows.items() if count == parts[a] == parts[b] and as_number(a) is None}
+    common = [part for part, count in parts.most_common() if count >= max(3, 0.01 * total)]
+    heads = [part for part in common if part not in tails]
+    several = sum(column.answers[text] for text, listed in cells.items() if sum(part in heads for part in listed) > 1)
+    covered = sum(column.answers[text] for text, listed in cells.items() if not set(listed).isdisjoint(common))
+    moves = any(0 < first[part] < parts[part] for part in heads)  # unlike "Paris, France" and "Yes, often"
+    if not 2 < len(heads) <= 40 or several < 0.05 * total or covered < 0.8 * total or not moves:
+        return None
+    if all(map(str.isdecimal, heads)):  # codes come in order, unlike decimals such as 3,2
+        ascending = all(a.isdecimal() and b.isdecimal() and int(a) < int(b) for a, b in follows)
+        ascending = ascending or not any("," in text for text in cells)
+        return question("select all, in one cell", options=tuple(sorted(heads, key=int))) if ascending else None
+    after = {a: b for b, a in tails.items()}
+    options = []
+    for head in sorted(heads):
+        words = [head]
+        while words[-1] in after:
+            words.append(after[words[-1]])
+        options.append(", ".join(words).capitalize())
+    return question("select all, in one cell", options=tuple(options))
+
+
+def sliders(columns: Sequence[Column], order: dict[Column, int]) -> Found:
+    """Many numbers that fill the range of a usual slider. One alone might be an age or a percentage."""
+    spans = {column: span for column in columns if (span := _span(column))}
+    for _, run in groupby(enumerate(spans), lambda pair: pair[1].stem or order[pair[1]] - pair[0]):
+        group = [column for _, column in run]
+        low, high = min(spans[c][0] for c in group), max(spans[c][1] for c in group)
+        fitting = [(a, b) for a, b in SLIDERS if a <= low <= a + 5 and b - 2 <= high <= b]
+        missing = tuple(sorted(set().union(*(spans[column][2] for column in group))))
+        for column in group if fitting else ():
+            if len(group) > 1 or (column.asks and high == fitting[0][1] and sum(other.asks for other in spans) > 2):
+                yield column, question("sliders, grouped into 11 levels", slider=fitting[0], missing=missing)
+            elif column.answers.total() > 1.5 * len(column.answers):
+                yield (
+                    column,
+                    held_back("one column from 0 to 100: a slider, or a measure", slider=fitting[0], missing=missing),
+                )
+
+
+def _span(column: Column) -> tuple[float, float, set[int]] | None:
+    """The least and greatest of a column's many numbers, and its codes for no answer."""
+    numbers = {as_number(column.code(text)) or 0.0 for text in column.answers}
+    negative = {number for number in numbers if number < 0}
+    missing = {number for number in numbers if number in codes.FAR and number > 101}
+    missing |= negative if len(negative) <= 3 else set()
+    numbers -= missing
+    spread = sum(number > MAX_LEVELS and number not in codes.FAR for number in numbers) > 4
+    return (min(numbers), max(numbers), set(map(int, missing))) if len(numbers) > 11 and spread else None
+
+
+def orderings(groups: Sequence[Sequence[Column]]) -> Found:
+    """Columns in which nobody gives the same number twice: ranks, or the order in which questions were shown."""
+    for group in groups:
+        if len(group) > 2:
+            rows = np.sort(np.column_stack([column.numbers()[:ROWS] for column in group]), axis=1)
+            rows = rows[np.isfinite(rows[:, 2])]
+            repeats = (rows[:, 1:] == rows[:, :-1]).any(axis=1)
+            if len(rows) >= 20 and repeats.mean() < 0.05 and np.nanmedian(np.nanmax(rows, axis=1)) <= len(group):
+                yield from ((column, left_out("each row is an ordering: ranks, or display order")) for column in group)
+
+
+def sums(candidates: Sequence[Column], questions: Sequence[Column]) -> Found:
+    """Columns that are an exact linear function of two or more questions: totals, means and scale scores."""
+    if not candidates or not 1 < len(questions) <= 500:
+        return
+    x, y = (np.column_stack([column.numbers()[:ROWS] for column in part]) for part in (questions, candidates))
+    x = x[:, np.isfinite(x).mean(axis=0) > 0.8]
+    complete = np.isfinite(x).all(axis=1)
+    for column, values in zip(candidates, y.T, strict=True):
+        rows = complete & np.isfinite(values)
+        if rows.sum() >= x.shape[1] + 20 and np.ptp(values[rows]):
+            design = np.column_stack([np.ones(rows.sum()), x[rows]])
+            weights = np.linalg.solve(design.T @ design + 1e-9 * np.eye(design.shape[1]), design.T @ values[rows])
+            if np.abs(design @ weights - values[rows]).max() < 0.02 and (np.abs(weights[1:]) > 1e-3).sum() > 1:
+                yield column, left_out("a sum or mean of other columns")

@@ -1,0 +1,308 @@
+"""The evidence that settles a column, and the codebook that records it. Every sample here is made up."""
+
+import tomllib
+import warnings
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyreadstat
+import pytest
+
+from survey_lib import DRAL, Study, read_responses
+from survey_lib.commands.cli import main
+from survey_lib.reading import limits, read_codebook
+from survey_lib.reading.draft import to_toml
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # clean files make no noise
+N = 60
+
+
+def column(values, seed):
+    return np.random.default_rng(seed).permutation(np.resize(np.array(list(values), dtype=object), N))
+
+
+def battery(stem, values, count=3):
+    return {f"{stem}{j}": column(values, [j, ord(stem[0])]) for j in range(1, count + 1)}
+
+
+LIKERT = battery("Q", range(1, 6), 4)
+
+
+def scales(responses):
+    return {question.name: question.codes for question in responses.questions}
+
+
+def roles(responses):
+    return responses.columns.set_index("column")["role"]
+
+
+@pytest.mark.parametrize(
+    ("table", "codes", "answered"),
+    [
+        (battery("a", [*range(-4, 5)] * 2 + [7, 8]), tuple(range(-4, 5)), 54),
+        (battery("a", [1, 2, 3, 4] * 14 + [-1, -2, -4, -5]), (1, 2, 3, 4), 56),
+        (battery("a", [1, 2] * 5 + [6] * 20), (1, 2), 20),
+        (battery("a", [*range(11), 77, 88, 99, 5]), tuple(range(11)), 48),
+        (
+            battery("a", [1, 2, 3, 4, 5] * 12, 1) | battery("a", [1, 2, 3, 4, 5] * 11 + [1, 2, 3, 4, 0], 5),
+            (1, 2, 3, 4, 5),
+            59,
+        ),
+    ],
+    ids=["bipolar", "negative", "not asked", "far", "rare zero"],
+)
+def test_usual_codes_for_no_answer(read, table, codes, answered):
+    with pytest.warns(UserWarning, match="a1") as caught:
+        responses = read(LIKERT | table)
+    assert len(caught) == 1 and scales(responses).get("a1") == codes and scales(responses)["Q1"] == (1, 2, 3, 4, 5)
+    assert responses.to_frame()["a1"].count() == answered
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ({"gap": range(N), "cohort": column(range(1, 7), 0)}, "lone coded column"),
+        (battery("b", [1, 2, 3, 4, 6]), "skip 5"),
+        (battery("b", range(4, 9)), "from 4 to 8"),
+        ({f"b{j}": [*column(range(1, 6), j)[:30], *[6] * 30] for j in (1, 2, 3)}, "not asked"),
+        (battery("b", [0] + [1, 2, 3, 4] * 14 + [1, 1, 2]), "0 is so rare"),
+        ({"education": column(range(1, 6), 9)}, "named like background"),
+        (battery("b", ["Meh", "Yay", "Boo"]), "no known order"),
+        ({"b": column(["Left", *range(1, 10), "Right"], 0)}, "check which is the low one"),
+    ],
+)
+def test_what_is_not_settled_is_held_back_and_the_drafted_fix_works(read, tmp_path, table, cause):
+    with pytest.warns(UserWarning, match=cause) as caught:
+        responses = read(LIKERT | table)
+    doubtful = [name for name in table if name != "gap"]
+    assert len(caught) == 1 and responses.names == list(LIKERT) and (roles(responses)[doubtful] == "held back").all()
+    draft = to_toml(read_codebook(tmp_path / "survey.csv"), "survey.csv")
+    head, fix = draft.split("# [[questions]]")
+    mended = read_responses(
+        tmp_path / "survey.csv",
+        **tomllib.loads(head + "[[questions]]" + fix.replace("\n# ", "\n", fix.split("\n\n")[0].count("\n"))),
+    )
+    assert mended.names == [*LIKERT, *doubtful]
+
+
+def test_no_level_is_invented(read):
+    responses = read(LIKERT | battery("four", range(1, 5)) | battery("yes", [1, 2]) | battery("odd", [1, 3, 5]))
+    assert [scales(responses)[name] for name in ("Q4", "four1", "yes1", "odd1")] == [
+        (1, 2, 3, 4, 5),
+        (1, 2, 3, 4),
+        (1, 2),
+        (1, 3, 5),
+    ]
+
+
+def test_non_questions_are_known_by_their_shape(read):
+    order = np.random.default_rng(0).permuted(np.tile(np.arange(1, 5), (N, 1)), axis=1)
+    table = {}
+    for j, answers in enumerate(LIKERT.values()):
+        table |= {f"Q{j}A": answers, f"Q{j}I": order[:, j]}
+    low = battery("b", range(6), 2)
+    responses = read(table | low | {"mood": low["b1"] + low["b2"]})
+    assert responses.names == ["Q0A", "Q1A", "Q2A", "Q3A", "b1", "b2"]
+    assert "sum or mean" in responses.notes["mood"] and "ordering" in responses.notes["Q0I"]
+
+
+def test_a_name_alone_drops_no_opinions(read):
+    table = {name: column(["Support", "Oppose"], j) for j, name in enumerate(["Require voter ID", "Religion"])}
+    table |= {name: column(range(1, 6), j) for j, name in enumerate(["Price", "Location", "Service", "Food"])}
+    assert read(table | {"married": column(["Yes", "No"], 0)}).names == list(table)
+
+
+def test_a_column_named_in_columns_is_used_or_the_error_says_why(read):
+    table = LIKERT | {"region": column(range(1, 9), 0), "town": column(["Ely", "Rye", "Wem"], 0)}
+    assert read(table, columns=["Q1", "region"]).names == ["Q1", "region"]
+    with pytest.raises(ValueError, match="'town' is named in columns.*no known order"):
+        read(table, columns=["Q1", "town"])
+
+
+def test_numbers_with_words(read):
+    table = {
+        "spark": column(["1 - Dull", "2 - A bit lively", "3 - Electric"], 0),
+        "calm": column(["(1) stormy", "(2)", "(3)", "(4) still"], 1),
+        "pets": column([0, 1, 2, "3 or more"], 2),
+        "mood": ["Very bad"] * 5 + [2] * 8 + [3] * 12 + [4] * 15 + ["Very good"] * 20,
+        "years": column([*range(18, 30), "30 i więcej"], 3),
+    }
+    responses = read(table)
+    assert scales(responses) == {
+        "spark": (1, 2, 3),
+        "calm": (1, 2, 3, 4),
+        "pets": (0, 1, 2, 3),
+        "mood": (1, 2, 3, 4, 5),
+    }
+    assert responses.questions[2].labels[-1] == "3 or more" and responses.to_frame()["mood"].mean() == 217 / 60
+
+
+@pytest.mark.parametrize(
+    ("labels", "options"),
+    [
+        ({1: "First view", 2: "Second view", 5: "Both (VOL.)", 9: "Don't know"}, ["First view", "Second view"]),
+        ({1: "Fret a lot", 2: "Fret some", 3: "Do not fret", 9: "DK"}, ["Fret a lot", "Fret some", "Do not fret"]),
+        ({-5: "Missing; other", -4: "Elsewhere only", 1: "1. Often", 2: "2. Never"}, ["Often", "Never"]),
+        ({1: "Safer", 2: "Riskier", 3: "Neither safer nor riskier"}, ["Safer", "Neither safer nor riskier", "Riskier"]),
+        ({1: "Yes", 2: "Not sure", 3: "No"}, ["Yes", "Not sure", "No"]),
+        ({"1": "Disagree", "2": "Neutral", "3": "Agree", "4": "Don't know"}, ["Disagree", "Neutral", "Agree"]),
+        ({"a": "Agree", "b": "Disagree", "x": "Refused"}, ["Disagree", "Agree"]),
+    ],
+)  # fmt: skip
+def test_the_files_labels_are_trusted(tmp_path, labels, options):
+    frame = pd.DataFrame({"v": column(labels, 0).tolist()})
+    pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_value_labels={"v": labels})
+    with warnings.catch_warnings(action="ignore"):
+        responses = read_responses(tmp_path / "a.sav")
+    said = frame["v"].map(labels).str.replace(r"^\d\. ", "", regex=True)
+    assert list(responses.questions[0].labels) == options
+    assert responses.levels[:, 0].tolist() == [options.index(text) if text in options else -1 for text in said]
+
+
+def test_a_bad_byte_in_free_text_costs_only_that_column(tmp_path):
+    pyreadstat.write_sav(pd.DataFrame(LIKERT, dtype=float).assign(said="cafés"), path := tmp_path / "a.sav")
+    path.write_bytes(path.read_bytes().replace("é".encode(), b"\xe9 "))
+    assert read_responses(path).names == list(LIKERT)
+
+
+def test_sliders_are_grouped(read):
+    table = {f"trust{j}": [0, 4, 5, 100, *np.random.default_rng(j).integers(101, size=N - 4)] for j in (1, 2)}
+    assert read(table).to_frame()["trust1"][:4].tolist() == [0, 0, 10, 100]
+
+
+@pytest.mark.parametrize(
+    ("cells", "names"),
+    [
+        (["1", "2,3", "1,2", "3", ""], ["1", "2", "3"]),
+        (["Bus", "Car, if dry, Tram", "Bus, Car, if dry", "Tram", ""], ["Bus", "Car, if dry", "Tram"]),
+        (["Bus;", "Car;Tram;", "Bus;Car;", "Tram;", ""], ["Bus", "Car", "Tram"]),
+    ],
+)
+def test_select_all_in_one_cell(read, cells, names):
+    frame = read(LIKERT | {"Ways": cells * 12}).to_frame().iloc[:5, 4:]
+    assert list(frame) == [f"Ways [{name}]" for name in names]
+    assert np.array_equal(frame, [[1, 0, 0], [0, 1, 1], [1, 1, 0], [0, 0, 1], [np.nan] * 3], equal_nan=True)
+
+
+def test_boxes_seen_and_not_ticked(read):
+    frame = read("Q4_1,Q4_2\n1,-99\n-99,-99\n,\n-99,1\n".replace("\n", ",x\n")).to_frame()
+    assert np.array_equal(frame, [[1, 0], [0, 0], [np.nan] * 2, [0, 1]], equal_nan=True)
+
+
+def test_redcap(read):
+    rows = [
+        "record_id,redcap_repeat_instrument,ok,use___1,use___2",
+        "1,,Yes,1,0",
+        "1,diary,,0,0",
+        "2,,No,0,0",
+        "3,,No,1,1",
+    ]
+    with pytest.warns(UserWarning, match="1 rows of repeated instruments"):
+        frame = read("\n".join(rows)).to_frame()
+    assert np.array_equal(frame, [[1, 1, 0], [0, np.nan, np.nan], [0, 1, 1]], equal_nan=True)
+
+
+def test_qualtrics_in_another_language(read):
+    ids = ",".join(f'"{{""ImportId"":""{each}""}}"' for each in ("status", "gruppe", "QID1", "QID2"))
+    rows = [
+        f"{status},{i % 2 + 1},{i % 5 + 1},{i % 5 + 1}" for i, status in enumerate([0, 16, 4, 0, 0, 1, 2, 8, 9, 12, 17])
+    ]
+    with pytest.warns(UserWarning, match="6 previews"):
+        responses = read("\n".join(["Art,Kohorte,F1,F2", "Antworttyp,Kohorte,Aussage 1,Aussage 2", ids, *rows]))
+    assert responses.levels.shape == (5, 2) and responses.names == ["F1", "F2"]
+
+
+def test_long_layout(read):
+    wide = pd.DataFrame(LIKERT).assign(person=range(N), wt=np.linspace(1, 2, N))
+    long = wide.melt(["person", "wt"], var_name="item", value_name="answer").iloc[:-1]
+    expected = wide[list(LIKERT)].astype(float)
+    expected.iloc[-1, -1] = np.nan
+    assert read(long.to_csv(index=False)).to_frame().equals(expected)
+    odd = long.set_axis(["a", "wt", "b", "c"], axis=1)
+    assert np.allclose(
+        read(odd.to_csv(index=False), long=("a", "b", "c"), id="a", weight="wt").people["wt"], wide["wt"]
+    )
+    with pytest.raises(ValueError, match="row 240 answers a question that its respondent has answered"):
+        read(pd.concat([long, long[:1]]).to_csv(index=False))
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("cp1250", "Świeżość"), ("cp1251", "Свежесть"), ("cp949", "신선도")])
+def test_encoding(read, tmp_path, encoding, name):
+    content = pd.DataFrame(LIKERT).rename(columns={"Q1": name}).to_csv(index=False).encode(encoding)
+    assert read(content, encoding=encoding).names[0] == name
+    assert f'encoding = "{encoding}"' in to_toml(read_codebook(tmp_path / "survey.csv", encoding=encoding), "")
+    with pytest.raises(ValueError, match="unknown encoding"):
+        read(content, encoding="morse")
+
+
+PEOPLE = 'Key,wt,party,Q1,Q2\n007,"1,5",Teal,1,2\n,,,,\n012,0.5,,2,\nx9,2,teal,3,1\n'
+
+
+def test_respondents_keep_their_identity(read, tmp_path):
+    responses = read(PEOPLE, id="key", weight="wt", background=["party"])
+    assert responses.people.fillna("").to_dict("index") == {
+        "007": {"wt": 1.5, "party": "Teal"}, "012": {"wt": 0.5, "party": ""}, "x9": {"wt": 2, "party": "Teal"},
+    }  # fmt: skip
+    assert list(responses.complete().people.index) == ["007", "x9"]
+    model = DRAL(1).fit(responses)
+    assert list(model.predict(responses.take([2, 1])).index) == ["x9", "012"]
+    model.save(tmp_path / "m.json")
+    assert not any(secret in (tmp_path / "m.json").read_text() for secret in ("Teal", "x9", "party"))
+
+
+def test_a_study_sends_nobodys_background_to_its_workers(read):
+    responses = read(LIKERT | {"party": column(["Teal", "Plum"], 0)}, id="id", background=["party"])
+    people = Study(responses).protocol.pool.people
+    assert people.shape == (N, 0) and people.index.name is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("x9", "007", "respondent 3 has an earlier one's id"),
+        ("x9", "", "respondent 3 has no id"),
+        ("0.5", "-1", "respondent 2: the weight"),
+    ],
+)
+def test_bad_ids_and_weights(read, old, new, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(PEOPLE.replace(old, new), id="Key", weight="wt")
+
+
+def test_declared_wording_and_labels(read):
+    words = ["None", "Few", "Some", "Many", "All"]
+    question = read(LIKERT, wording={"q1": "How many?"}, labels={"Q*": words}).questions[0]
+    assert (question.wording, question.options, question.codes) == ("How many?", tuple(words), (1, 2, 3, 4, 5))
+
+
+def test_the_command_drafts_a_codebook_that_reads_the_same_and_quotes_nobody(read, tmp_path, monkeypatch, capsys):
+    table = LIKERT | battery("ok", ["Yes", "No", "N/A"]) | {'a "b"\\ *': column(["Often", "Never"], 0)}
+    table |= {"Ways": ["1", "2,3", "1,2", "3"] * 15, "pick_1": ["1", ""] * 30, "pick_2": ["", "", "1"] * 20}
+    table |= {"home": column(["Secretville", "Elsewhere"], 0), "why": [f"Secret {i}" for i in range(N)]}
+    table |= {"more": ["Agree", "Disagree"] * 29 + ["Secret typo", "Don't know, says Secret"]}
+    monkeypatch.chdir(tmp_path)
+    with pytest.warns(UserWarning, match="'more': respondent 59"):
+        first = read(table)
+    assert main(["codebook", "survey.csv"]) == 0 and "1 held back" in capsys.readouterr().out
+    draft = (tmp_path / "survey.toml").read_text(encoding="utf-8")
+    assert "secret" not in draft.lower() and 'columns = ["Q1", "Q2", "Q3", "Q4"]' in draft
+    with pytest.warns(UserWarning, match="'more'"):
+        again = read_responses("survey.csv", **tomllib.loads(draft))
+    assert again.to_frame().equals(first.to_frame()) and [q.options for q in again.questions] == [
+        q.options for q in first.questions
+    ]
+    (tmp_path / "survey.toml").write_text("# mine")
+    assert main(["codebook", "survey.csv"]) == 1 and (tmp_path / "survey.toml").read_text() == "# mine"
+
+
+def test_workbooks_that_are_empty_or_too_long(tmp_path, monkeypatch):
+    openpyxl.Workbook().save(path := tmp_path / "a.xlsx")
+    with pytest.raises(ValueError, match="a.xlsx: the workbook is empty"):
+        read_responses(path)
+    with zipfile.ZipFile(path, "a") as book:  # not even a valid sheet: it is refused before it is parsed
+        book.writestr("xl/worksheets/sheet2.xml", "<row><c><v>1</v></c><c/></row>" * 1002 + "<row><c/></row>" * 50)
+    monkeypatch.setattr(limits, "MAX_ROWS", 1000)
+    with pytest.raises(ValueError, match="1,001 rows"):
+        read_responses(path)
