@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from IPython.display import display
+from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -20,7 +21,7 @@ BLUE, ORANGE, GREEN, RED, GREY, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E
 COLOURS = {
     "DRAL": BLUE, "Information gain": BLUE, "Greedy": GREEN, "Minimum variance": "#CC79A7", "Random": GREY,
     "Linear regression": RED, "CCM": ORANGE, "MIM": "#882255", "PCA": "#56B4E9", "SVM": "#000000",
-    "CalibratedDRAL": PURPLE, "Best fixed form": "#999933", "Adaptive regression": "#44AA99",
+    "CalibratedDRAL": PURPLE, "Adaptive form": PURPLE, "Best fixed form": "#999933", "Adaptive regression": "#44AA99",
     "Neural network": "#CC6677", "Repaired MIM": "#AA4499", "Probabilistic PCA": "#117733",
 }  # fmt: skip
 DASHES = ["-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (2.5, 2.5))]
@@ -93,7 +94,7 @@ def curves(tables: Mapping[str, pd.DataFrame], by: str = "method", metric: str =
     for ax, (title, errors) in zip(axes, tables.items(), strict=True):
         numbers.append(bands(errors, by, metric).assign(panel=title))
         ordered = sorted(errors[by].unique())
-        palette = dict(zip(ordered, sns.color_palette("viridis_r", len(ordered) + 1)[1:], strict=True))
+        palette = dict(zip(ordered, colormaps["viridis"](np.linspace(0.8, 0, len(ordered))), strict=True))
         for i, (value, line) in enumerate(numbers[-1].groupby(by, sort=False)):
             colour = COLOURS.get(value.split(",")[0], "#444444") if by == "method" else palette[value]
             solid = by == "method" and value in COLOURS and value != "Greedy"  # which would hide information gain
