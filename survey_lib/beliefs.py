@@ -7,6 +7,8 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
+from survey_lib.covariance import Covariance
+
 ENTROPY, SQUARED_ERROR, TRAIT_VARIANCE = range(3)  # the losses that a Bayesian belief can look ahead on
 
 
@@ -53,8 +55,11 @@ class WithProbabilities(WithCovariance, Protocol):
     def traits(self) -> tuple[np.ndarray, np.ndarray]:
         """The posterior mean and covariance of the respondent's traits."""
 
-    def loss_after(self, candidates: np.ndarray, loss: int) -> np.ndarray:
-        """The loss expected to remain after asking each candidate."""
+    def covariance(self) -> Covariance:
+        """`answer_covariance` in factors, which is cheaper."""
+
+    def loss_after(self, candidates: np.ndarray, loss: int, weights: np.ndarray | None = None) -> np.ndarray:
+        """The loss expected to remain after asking each candidate, with these weights on the questions."""
 
 
 class Guess(NamedTuple):

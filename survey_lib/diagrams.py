@@ -13,7 +13,7 @@ from matplotlib.patches import Circle, Ellipse, Rectangle
 from survey_lib.axes import principal_axes
 from survey_lib.claims import FAILS, HOLDS, UNCLEAR
 from survey_lib.plots import BLUE, COLOURS, DASHES, GREEN, GREY, ORANGE, PURPLE, RED, panels
-from survey_lib.responses import Responses
+from survey_lib.responses import Question, Responses
 
 
 def short(text: Any, width: int = 38) -> str:
@@ -26,8 +26,8 @@ def lines(x: Any, drawn: Mapping[str, Mapping[str, Any]], xlabel: str, ylabel: s
     """A panel for each title, holding a line for each label."""
     figure, axes = panels(len(drawn), height=3.3)
     for ax, (title, named) in zip(axes, drawn.items(), strict=True):
-        for (label, y), colour, dashes in zip(named.items(), [BLUE, RED, GREEN, ORANGE], DASHES, strict=False):
-            ax.plot(x[: len(y)], y, label=label, color=colour, linestyle=dashes, linewidth=2)
+        for (label, y), colour, dashes in zip(named.items(), [BLUE, RED, GREEN, ORANGE, PURPLE], DASHES, strict=False):
+            ax.plot(x[: len(y)], y, label=label, color=COLOURS.get(label, colour), linestyle=dashes, linewidth=2)
         ax.set(title=title, xlabel=xlabel, ylabel=ylabel, **settings)
         ax.yaxis.set_major_formatter("{x:g}")  # a log scale's own labels are mathtext, which is switched off
         ax.yaxis.set_minor_formatter("")
@@ -229,3 +229,31 @@ def bars(values: pd.Series, xlabel: str) -> Figure:
     ax.set_yticklabels(map(short, values.index), fontsize="small")
     ax.invert_yaxis()
     return figure
+
+
+def intervals(table: pd.DataFrame, labels: Sequence[Any], xlabel: str) -> Figure:
+    """A row for each label, and in it a point with its 95% interval for each group of `Form.estimate`'s table."""
+    groups, (rows, names) = table.groupby("group", sort=False), pd.factorize(pd.Index(labels))
+    figure, (ax,) = panels(height=len(names) * (0.14 + 0.09 * len(groups)) + 1.2)
+    colours = [PURPLE] if len(groups) == 1 else sns.color_palette("colorblind", len(groups))
+    for g, ((group, own), colour) in enumerate(zip(groups, colours, strict=True)):
+        y = rows[(table["group"] == group).to_numpy()] + 0.7 * ((g + 0.5) / len(groups) - 0.5)
+        ax.hlines(y, own["low"], own["high"], color=colour, linewidth=1.5)
+        ax.plot(own["estimate"], y, "osD^v"[g % 5], color=colour, markersize=4, label=f" {short(group, 20)}")
+    ax.set(yticks=range(len(names)), xlabel=xlabel, ylim=(len(names) - 0.4, -0.6))
+    ax.set_yticklabels([short(name, 30) for name in names], fontsize="small")
+    if len(groups) > 1:
+        figure.legend(loc="outside upper right", ncols=min(len(groups), 4), fontsize="small")
+    return figure
+
+
+def along_scales(table: pd.DataFrame, questions: Sequence[Question]) -> Figure:
+    """`intervals` of means. Where the scales differ, each is drawn from 0 to 100."""
+    ends = {question.name: (question.codes[0], question.codes[-1]) for question in questions}
+    if len(set(ends.values())) == 1:
+        return intervals(table, table["question"].tolist(), "Mean, with its 95% interval")
+    lowest, highest = np.array([ends[name] for name in table["question"]]).T
+    placed = table.copy()
+    for key in ("estimate", "low", "high"):
+        placed[key] = 100 * (table[key] - lowest) / (highest - lowest)
+    return intervals(placed, table["question"].tolist(), "Mean, from the lowest answer (0) to the highest (100)")

@@ -1,26 +1,41 @@
 """Writing files safely: never half-written, never over somebody's work, never as a spreadsheet formula."""
 
+import csv
 import hashlib
+import io
+import json
 import os
+import tempfile
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
 
 LEDGER = ".survey-lib"
 
 
 def write_atomic(path: Path, content: bytes) -> None:
     """A reader sees the old file or the whole new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    write_together({path: content})
+
+
+def write_together(files: Mapping[Path, bytes]) -> None:
+    """No file is replaced until every one has been written in full."""
+    partials = {path: path.with_name(f".{uuid.uuid4().hex}.partial") for path in files}
     try:
-        partial.write_bytes(content)
-        os.replace(partial, path)
+        for path, partial in partials.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial.write_bytes(files[path])
+        for path, partial in partials.items():
+            os.replace(partial, path)
     finally:
-        partial.unlink(missing_ok=True)
+        for partial in partials.values():
+            with suppress(OSError):
+                partial.unlink()
 
 
 def as_text(cell: Any) -> Any:
@@ -28,8 +43,17 @@ def as_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def csv_bytes(table: pd.DataFrame) -> bytes:
-    return table.map(as_text).rename(columns=as_text).to_csv(index=False, lineterminator="\n").encode()
+def csv_bytes(table: "pd.DataFrame") -> bytes:
+    def written(column: "pd.Series") -> Any:
+        """Each distinct value is formatted once."""
+        which, values = column.factorize()
+        texts = values.map(as_text).astype(str).astype(object).insert(len(values), "")
+        return texts.to_numpy()[which]
+
+    text = io.StringIO()
+    rows = zip(*(written(column) for _, column in table.items()), strict=True)
+    csv.writer(text, lineterminator="\n").writerows([map(as_text, table.columns), *rows])
+    return text.getvalue().encode()
 
 
 class Folder:
@@ -59,12 +83,37 @@ class Folder:
             if not self.is_ours(name):
                 raise ValueError(f"{self.path / name} is yours, or you edited it: move it, or choose another folder")
 
+    def require_writable(self) -> None:
+        """Find out before the work starts, and leave nothing behind."""
+        nearest = next(path for path in (self.path, *self.path.absolute().parents) if path.exists())
+        try:
+            tempfile.TemporaryFile(dir=nearest).close()
+        except OSError as error:
+            raise ValueError(f"cannot write to {self.path}: {error.strerror}") from None
+
     def write(self, name: str, content: bytes) -> None:
-        self.claim([name])
-        write_atomic(self._receipt(name, content), b"")  # first, so that a run killed here still knows its own file
-        write_atomic(self.path / name, content)
+        self.write_all({name: content})
+
+    def write_all(self, files: Mapping[str, bytes]) -> None:
+        """Replace a set of files together."""
+        self.claim(files)
+        receipts = {self._receipt(name, content): b"" for name, content in files.items()}
+        # The receipts go first, so that a run killed here still knows its own files.
+        write_together(receipts | {self.path / name: content for name, content in files.items()})
 
     def clear(self, patterns: Iterable[str]) -> None:
         """Remove an earlier run's untouched files, which might otherwise pass for this run's."""
         for name in filter(self.is_ours, self._matching(patterns)):
             (self.path / name).unlink()
+
+
+def keeping_earlier_form(folder: Folder, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """`files`, and a copy under earlier/ of the form that they replace: answers to it may still be coming in."""
+    if "form.json" not in files or not (folder.path / "form.json").is_file():
+        return dict(files)
+    paths = [folder.path / name for name in ("form.json", "model.json", "first_wave.json")]
+    old = {path.name: path.read_bytes() for path in paths if path.is_file()}
+    name = json.loads(old["form.json"]).get("id", "version-1")
+    if name == json.loads(files["form.json"])["id"]:
+        return dict(files)
+    return {**{f"earlier/{name}/{file}": content for file, content in old.items()}, **files}

@@ -1,5 +1,6 @@
 """The survey in memory: its questions, and the level that each respondent chose."""
 
+import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survey_lib.labels import is_no_answer, normalise
+from survey_lib.labels import is_no_answer, listed, name_key, normalise
 
 MAX_LEVELS = 21
 MAX_QUESTIONS = 2_000
+BOOKKEEPING = ("_id", "_form", "_started", "_ended", "_finished", "_probes", "_declined")  # beside a form's answers
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Question:
     labels: tuple[str, ...] = ()
     wording: str = ""
     missing: tuple[str, ...] = ()  # further values that mean "no answer"
+    asked_if: tuple = ()  # skip logic: (another question's name, the codes of it after which this one applies)
+    instruction: str = ""
 
     def __post_init__(self) -> None:
         if not 2 <= len(self.codes) <= MAX_LEVELS:
@@ -69,6 +73,7 @@ class Responses:
     notes: Mapping[Hashable, str] = field(default_factory=dict)  # on every column of the source, used or not
     roles: Mapping[Hashable, str] = field(default_factory=dict)  # of the columns that are not questions
     people: pd.DataFrame = field(default_factory=pd.DataFrame)  # by id: each respondent's weight and background
+    scores: Mapping[str, Mapping[Hashable, int]] = field(default_factory=dict)  # as declared; see `Scores`
 
     def __post_init__(self) -> None:
         levels = np.asarray(self.levels)
@@ -80,10 +85,8 @@ class Responses:
         if outside.any():
             question = self.questions[outside.argmax()]
             raise ValueError(f"the levels of {question.name!r} must be from 0 to {len(question.codes) - 1}, or -1")
-        if not len(self.people):
-            object.__setattr__(
-                self, "people", self.people.reindex(pd.RangeIndex(len(levels))) if len(levels) else self.people
-            )
+        if len(levels) and not len(self.people):
+            object.__setattr__(self, "people", self.people.reindex(pd.RangeIndex(len(levels))))
         if len(self.people) != len(levels):
             raise ValueError(f"there are {len(levels)} rows of levels, but {len(self.people)} people")
         object.__setattr__(self, "levels", levels.astype(np.int8, copy=False))
@@ -111,6 +114,11 @@ class Responses:
         return pd.DataFrame(rows, columns=["column", "used", "role", "scale", "note"])
 
     @property
+    def weights(self) -> pd.Series | None:
+        """The column of `people` that was declared as the weight. Somebody with no weight counts for nothing."""
+        return next((self.people[name].fillna(0) for name, role in self.roles.items() if role == "weight"), None)
+
+    @cached_property
     def n_levels(self) -> np.ndarray:
         return np.array([len(question.codes) for question in self.questions])
 
@@ -134,7 +142,11 @@ class Responses:
         )
 
     def select(self, columns: Sequence[int] | np.ndarray) -> "Responses":
-        return Responses(self.levels[:, columns], tuple(self.questions[j] for j in columns), people=self.people)
+        """Some of the questions. One whose gate is not among them applies to everybody."""
+        chosen = [self.questions[j] for j in columns]
+        names = {question.name for question in chosen}
+        questions = [q if not q.asked_if or q.asked_if[0] in names else replace(q, asked_if=()) for q in chosen]
+        return Responses(self.levels[:, columns], tuple(questions), people=self.people)
 
     def complete(self) -> "Responses":
         """The respondents who answered everything."""
@@ -148,14 +160,94 @@ class Responses:
         """Keep each answer with probability p."""
         return replace(self, levels=np.where(rng.random(self.levels.shape) < p, self.levels, np.int8(-1)))
 
+    def pool(self, *later: "Responses | pd.DataFrame") -> "Responses":
+        """These respondents and later ones, such as a form's, on these scales. Refit on this to update a model."""
+        frames = [each.to_frame(labels=True) if isinstance(each, Responses) else each for each in later]
+        levels = np.vstack([self.levels, *(levels_for(frame, self.questions) for frame in frames)])
+        return Responses(levels, self.questions, scores=self.scores)
+
+    def seldom_answered(self) -> str:
+        """A sentence on the questions with too few answers to learn from, if there are any."""
+        counts = (self.levels >= 0).sum(axis=0)
+        few = [f"{self.names[j]!r} ({counts[j]})" for j in np.flatnonzero(counts < min(30, 0.1 * counts.max()))]
+        if not few:
+            return ""
+        return (
+            f"Too few answers to learn from: {listed(few)}. Their predictions will be poor, and one with none is never "
+            "asked. If these are a form's answers, pool them with the first wave."
+        )
+
+    def counts(self) -> np.ndarray:
+        """Questions x levels: how many chose each."""
+        return np.array([np.bincount(levels + 1, minlength=self.n_levels.max() + 1)[1:] for levels in self.levels.T])
+
     def means(self) -> np.ndarray:
         """Each question's mean code, or the middle of its scale if nobody answered."""
-        counts = [np.bincount(levels + 1, minlength=MAX_LEVELS + 1)[1:] + 1e-12 for levels in self.levels.T]
-        pairs = zip(self.questions, counts, strict=True)
-        return np.array([count[: len(q.codes)] @ q.codes / count[: len(q.codes)].sum() for q, count in pairs])
+        return self._moments()[0]
+
+    def importance(self) -> np.ndarray:
+        """What each question's squared error is multiplied by, so that every scale counts alike."""
+        return importance(self.questions, self._moments()[1])
+
+    def _moments(self) -> tuple[np.ndarray, np.ndarray]:
+        counts, codes = self.counts(), code_table(self.questions)
+        counts = counts + 1e-12 * (np.arange(codes.shape[1]) < self.n_levels[:, None])
+        means = np.average(codes, axis=1, weights=counts)
+        return means, np.average((codes - means[:, None]) ** 2, axis=1, weights=counts)
 
     def covariance(self) -> np.ndarray:
         """The covariance of the codes, each pair of questions from those who answered both."""
         centred, answered = self.to_numpy() - self.means(), (self.levels >= 0).astype(np.float32)
         centred[self.levels < 0] = 0
         return centred.T @ centred / np.maximum(answered.T @ answered, 1)
+
+
+def code_table(questions: Sequence[Question]) -> np.ndarray:
+    """Questions x levels: the codes, padded with zeros."""
+    table = np.zeros((len(questions), max(len(question.codes) for question in questions)))
+    for j, question in enumerate(questions):
+        table[j, : len(question.codes)] = question.codes
+    return table
+
+
+def importance(questions: Sequence[Question], variances: np.ndarray) -> np.ndarray:
+    """The average question's variance over that of the average one on the same scale: all 1, if there is one scale."""
+    spans = np.array([(len(q.codes), q.codes[-1] - q.codes[0]) for q in questions], dtype=float)
+    _, scale = np.unique(spans, axis=0, return_inverse=True)
+    if not scale.any():
+        return np.ones(len(questions))
+    typical = (np.bincount(scale, variances) / np.bincount(scale))[scale]
+    typical = np.maximum(typical, 0.02 * spans[:, 1] ** 2)  # so a lone, nearly constant question cannot take over
+    return typical.mean() / typical
+
+
+def levels_for(frame: pd.DataFrame, questions: Sequence[Question]) -> np.ndarray:
+    """Answers to known questions, whose columns are found by name, whatever its case or spacing."""
+    position = {name_key(q.name): j for j, q in enumerate(questions)} | {q.name: j for j, q in enumerate(questions)}
+    levels, found, unknown = np.full((len(frame), len(questions)), -1, dtype=np.int8), set(), []
+    for name, column in frame.items():
+        j = position.get(name, position.get(name_key(name)))
+        if j is None:
+            unknown += [] if name in BOOKKEEPING else [name]
+        elif j in found:
+            raise ValueError(f"two columns hold the question {questions[j].name!r}")
+        else:
+            found.add(j)
+            levels[:, j] = coded(questions[j], pd.factorize(column), frame.index)
+    if unknown and not found:
+        raise ValueError(f"no column is one of the model's questions: {unknown[0]!r} is not, for one")
+    if unknown:
+        warnings.warn(f"not questions of this model, so not used: {', '.join(map(repr, unknown))}", stacklevel=4)
+    return levels
+
+
+def coded(question: Question, cells: tuple[np.ndarray, pd.Index], rows: pd.Index) -> np.ndarray:
+    """The levels of one factorised column."""
+    which, values = cells  # row i holds values[which[i]], or nothing where that is -1
+    table = np.full(len(values) + 1, -1, dtype=np.int8)
+    for v, value in enumerate(values.tolist()):
+        try:
+            table[v] = question.level(value)
+        except ValueError as error:
+            raise ValueError(f"row {rows[np.argmax(which == v)]}: {error}") from None
+    return table[which]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from survey_lib.beliefs import ENTROPY, SQUARED_ERROR, TRAIT_VARIANCE, WithCovariance, WithTrainingError
-from survey_lib.compiled import kernel
+from survey_lib.covariance import explained
 
 if TYPE_CHECKING:
     from survey_lib.interview import Interview
@@ -31,12 +31,20 @@ def min_variance(interview: "Interview") -> np.ndarray:
 
 
 def expected_error(interview: "Interview") -> np.ndarray:
-    """Leave the least expected squared error in the other unasked answers."""
-    belief, candidates = interview.bayesian_belief, interview.available
+    """Leave the least expected squared error in the other unasked answers, with every scale counting alike."""
+    belief, candidates, aim = interview.bayesian_belief, interview.choices, interview.aim(at_scores=False)
     if candidates.sum() > WIDE:
-        rough = np.where(candidates, variance_explained(belief.answer_covariance()), -np.inf)
+        rough = np.where(candidates, np.divide(*explained(belief.covariance(), aim)), -np.inf)
         candidates = rough >= np.sort(rough)[-SHORTLIST]
-    return -belief.loss_after(candidates, SQUARED_ERROR)
+    return -belief.loss_after(candidates, SQUARED_ERROR, aim.weights)
+
+
+def score_error(interview: "Interview") -> np.ndarray:
+    """Ask what explains the most of the scores' variance: sum_s Cov(score s, x_j)^2 / Var(x_j)."""
+    if interview.aimed is None:
+        raise ValueError("the rule score_error needs scores: pass scores= to interview()")
+    cov = interview.belief_with(WithCovariance, "a covariance").answer_covariance()
+    return ((interview.aim().scores @ cov) ** 2).sum(axis=0) / (cov.diagonal() + 1e-12)
 
 
 def random(interview: "Interview") -> np.ndarray:
@@ -46,35 +54,30 @@ def random(interview: "Interview") -> np.ndarray:
 
 def training_error(interview: "Interview") -> np.ndarray:
     """Algorithm 2: ask what the questions so far predict worst in the training sample."""
-    return interview.belief_with(WithTrainingError, "a training error").training_error
+    return interview.belief_with(WithTrainingError, "a training error").training_error * interview.model.importance_
 
 
 def total_variance(interview: "Interview") -> np.ndarray:
     """Ask what explains the most variance over the whole questionnaire, by linear regression."""
-    return variance_explained(interview.belief_with(WithCovariance, "a covariance").answer_covariance())
+    cov = interview.belief_with(WithCovariance, "a covariance").answer_covariance()
+    return variance_explained(cov, interview.aim(at_scores=False).weights)
 
 
 RULES: dict[str, Rule] = {
     rule.__name__: rule
-    for rule in (information_gain, greedy, min_variance, expected_error, random, training_error, total_variance)
+    for rule in (
+        information_gain,
+        greedy,
+        min_variance,
+        expected_error,
+        score_error,
+        random,
+        training_error,
+        total_variance,
+    )
 }
 
 
-def variance_explained(cov: np.ndarray) -> np.ndarray:
-    """sum_l cov(j, l)^2 / var(j), for each question j."""
-    return np.einsum("jl,jl->j", cov, cov) / (cov.diagonal() + 1e-12)
-
-
-@kernel
-def best(scores: np.ndarray, available: np.ndarray) -> int:
-    """The first available question that ties for the top score, so that rounding never picks a question."""
-    top = -np.inf
-    for j in range(len(scores)):
-        if available[j] and np.isnan(scores[j]):
-            raise ValueError("the rule scored an available question as NaN")
-        if available[j]:
-            top = max(top, scores[j])
-    for j in range(len(scores)):
-        if available[j] and (scores[j] == top or scores[j] >= top - 1e-9 * (1 + abs(top))):
-            return j
-    return -1
+def variance_explained(cov: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """sum_l weight_l cov(j, l)^2 / var(j), for each question j."""
+    return cov**2 @ (np.ones(len(cov)) if weights is None else weights) / (cov.diagonal() + 1e-12)

@@ -1,13 +1,17 @@
 """What a notebook's `data` parameter can name: a data set, or a file with its declarations."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from survey_lib.datasets.public import DESCRIPTIONS, load_dataset
 from survey_lib.experiment import study
 from survey_lib.experiment.study import MIN_RESPONDENTS
 from survey_lib.reading import read_responses
 from survey_lib.reading.declarations import from_toml
+from survey_lib.reading.files import read_table
 from survey_lib.responses import Responses
 
 
@@ -32,6 +36,11 @@ def load(data: str | Path, declare: str | Path = "") -> Responses:
             f"unknown data set or file {str(data)!r}: choose from {', '.join(DESCRIPTIONS)}, or give a path"
         )
     responses = read_responses(data, **(from_toml(declare) if declare else {}))
+    if "_probes" in responses.notes:
+        raise ValueError(
+            f"{Path(data).name} holds a form's answers, too thin to learn from alone: shorten the first wave's file, "
+            "and add these with --pool"
+        )
     if len(responses.questions) < 3:
         raise ValueError(
             f"too few questions: {len(responses.questions)} can be read, and 3 are needed; {_why(responses)}"
@@ -42,6 +51,21 @@ def load(data: str | Path, declare: str | Path = "") -> Responses:
             f"and {MIN_RESPONDENTS} are needed"
         )
     return responses
+
+
+def load_later(paths: Sequence[str | Path]) -> list[pd.DataFrame]:
+    """Answers to a form, to pool with the first wave. An interview that is in several files counts once."""
+    frames, seen = [], set()
+    for path in reversed(paths):
+        frame = read_table(path, None, None).frame if Path(path).is_file() else None
+        if frame is None or any(str(name).endswith(" (source)") for name in frame):
+            raise ValueError(f"cannot pool {path}: give the interviews.csv that `survey-lib estimate` wrote")
+        if {"_id", "_started"} <= set(frame):
+            keys = list(zip(frame["_id"].astype(str), map(str, frame["_started"]), strict=True))
+            frame = frame[[key not in seen for key in keys]]
+            seen.update(keys)
+        frames.append(frame)
+    return frames
 
 
 def _why(responses: Responses) -> str:

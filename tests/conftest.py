@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 
 from survey_lib import DRAL, CalibratedDRAL, read_responses, simulate
-from survey_lib.experiment import workers
+from survey_lib.progress import TEXT_PROGRESS
 
-os.environ[workers.TEXT_PROGRESS] = "0"
+os.environ[TEXT_PROGRESS] = "0"
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
 
 @pytest.fixture(scope="session")
@@ -30,13 +31,12 @@ def model(request, mixed):
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not path:
+    if not CHROMIUM:
         pytest.skip("no Chromium on PATH")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture

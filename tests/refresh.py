@@ -14,6 +14,7 @@ import nbformat
 import pandas as pd
 
 from survey_lib.commands import chain
+from survey_lib.commands.reproduce import reproduce
 
 ROOT = Path(__file__).parent.parent
 DATA = ("epi", "ces2018")
@@ -71,7 +72,7 @@ def tables():
 def refresh_figures():
     for data in DATA:
         results, target = ROOT / "results" / data, ROOT / "figures" / data
-        chain.reproduce(str(results), data=data, trials=500, targets=1)
+        reproduce(str(results), data=data, trials=500, targets=1)
         shutil.rmtree(target, ignore_errors=True)
         shutil.copytree(results / "figures", target, ignore=shutil.ignore_patterns("*.pdf"))
         for file in results.glob("*.csv"):

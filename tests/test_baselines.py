@@ -8,7 +8,7 @@ from sklearn.svm import LinearSVC
 
 import survey_lib as sl
 from survey_lib.baselines import pca, regression, svm
-from survey_lib.baselines.fixed_form import best_fixed_list
+from survey_lib.covariance import Covariance, fixed_list
 
 ANSWERS = {"sim1": 1, "sim4": 0, "sim6": 1}
 ASKED, GIVEN = list(ANSWERS), np.array([*ANSWERS.values()])
@@ -154,4 +154,8 @@ def test_fixed_form_is_greedy_in_total_variance(yes_no):
         assert asked[-1] == min(left, key=left.get)
         interview.answer(asked[-1], 1)
     assert np.allclose(interview.predict(), ols(data[asked], data, np.ones(4)), atol=1e-6)
-    assert list(data.columns[best_fixed_list(model.covariance_, np.ones(10, bool), 4)]) == asked
+    start = model.interview()
+    chosen = fixed_list(
+        Covariance.of(model.covariance_), start.aim(), start.available, 4, np.zeros(0, int), start.quota()
+    )
+    assert list(data.columns[chosen]) == asked

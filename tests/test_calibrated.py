@@ -6,6 +6,7 @@ from scipy import special
 from survey_lib import DRAL, CalibratedDRAL, FixedFormBaseline, Study, load_dataset
 from survey_lib.claims import curve, gap
 from survey_lib.dral import gibbs
+from survey_lib.tables import as_responses
 from survey_lib.validation import forecasts, reliability
 
 
@@ -36,7 +37,8 @@ def test_learns_traits_and_finds_no_bias_or_groups_that_are_not_there():
     model = CalibratedDRAL().fit(answers)
     assert (model.n_traits_, model.n_groups_) == (2, 1) and model.bias_variance_ < 0.05
     fitted = model.question_traits_[:, :2] @ model.question_traits_[:, :2].T
-    assert np.linalg.norm(fitted - t @ t.T) < 0.3 * np.linalg.norm(t @ t.T)
+    assert np.corrcoef(fitted.ravel(), (t @ t.T).ravel())[0, 1] > 0.97
+    assert 0.9 < fitted.trace() / (t**2).sum() < 1.45  # a chain of 3,000 sweeps gives 1.27 on these answers
 
 
 def test_learns_bias_and_groups():
@@ -110,3 +112,18 @@ def test_with_the_papers_priors_it_predicts_as_dral_does():
         for model in (DRAL(), CalibratedDRAL(5, learn_priors=False), CalibratedDRAL(5, n_groups=1))
     )
     assert (fixed - paper).abs().mean(axis=None) < 0.015 < 0.04 < (learned - paper).abs().mean(axis=None)
+
+
+def test_over_relaxing_and_rescaling_leave_the_posterior_as_it_was():
+    answers = as_responses(survey(60, 4, cuts=(-1, 0, 1.5))[0])
+
+    def averages(plain):
+        chain, draws = gibbs.Sampler(answers, 2, False, np.random.default_rng(0)), []
+        if plain:
+            chain._draw_scales = lambda noise: np.ones(4)
+        for _ in range(2500):
+            chain.run(2, relaxation=0 if plain else gibbs.RELAX)
+            draws.append([np.abs(chain.cuts[chain.inner]).mean(), np.std(chain.s @ chain.t.T)])
+        return np.mean(draws[200:], axis=0)
+
+    assert np.allclose(averages(plain=True), averages(plain=False), rtol=0.04)

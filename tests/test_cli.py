@@ -3,8 +3,8 @@ import socket
 import nbformat
 import pytest
 
-from survey_lib import load_model, read_responses
-from survey_lib.commands import chain
+from survey_lib import load_form, load_model, read_responses, sources
+from survey_lib.commands import chain, report, reproduce
 from survey_lib.commands.cli import main
 from survey_lib.validation import Validation
 
@@ -33,9 +33,10 @@ def elsewhere(tmp_path, monkeypatch):
         ("reproduce --data few.csv", "too few respondents"),
         ("reproduce --only nothing", "'nothing'"),
         ("shorten missing.csv", "missing.csv"),
-        ("shorten bfi --questions 26", "1 to 25"),
         ("shorten bfi --require Z9", "'Z9'"),
-        ("shorten bfi --require A1 --never-ask A1", "'A1'"),
+        ("shorten bfi --probes some", "--probes"),
+        ("shorten bfi --out few.csv/short", "cannot write"),
+        ("estimate nowhere few.csv", "model.json"),
     ],
 )
 def test_mistakes_get_one_clear_line(arguments, cause, capsys, yes_no, tmp_path):
@@ -52,7 +53,7 @@ def test_an_unreachable_scheduler(capsys):
 
 def test_a_misspelled_notebook_parameter():
     with pytest.raises(ValueError, match="'trails'"):
-        chain.run([chain.find("5")], {"trails": 2}, "out", [], "", lesson=True)
+        reproduce.run([chain.find("5")], {"trails": 2}, "out", "")
 
 
 @pytest.mark.parametrize(
@@ -88,17 +89,47 @@ def test_shorten_keeps_text_as_text_and_people_out(mixed, tmp_path, capsys):
     (out / "notes.txt").write_text("mine")
     assert main(["shorten", "wave.csv", "--questions", "4", "--require", names[2]]) == 0
 
-    written = {file.name: file.read_text(encoding="utf-8") for file in out.rglob("*.*") if file.is_file()}
+    written = {file.name: file.read_text("utf-8", "replace") for file in out.rglob("*.*") if file.is_file()}
     assert not any(
         secret in text for text in written.values() for secret in ("Secretname", "Secretville", "example.org")
     )
     page = written["report.html"]
     assert "<img src=x" not in page and "&lt;img src=x" in page and names[1] in page and str(tmp_path) not in page
     assert list(load_model(out / "model.json").names_) == list(table.columns[:10]) and written["notes.txt"] == "mine"
-    assert "The form asks 4 questions" in page
     validation = Validation(read_responses("wave.csv"), 4, [names[2]])
-    best = validation.recommended()
-    assert f"{best} of 10 questions, which recovers {validation.recovered()[best]:.0%}" in page
+    opening = page[: page.index("Other lengths")]
+    assert "The form asks 4 of the 10" in opening and f"recommended length is {validation.recommended()}" in opening
+    assert f"recovers {validation.recovers(validation.outcome(4)).estimate:.0%}" in opening
 
     (out / "form.html").write_text("edited")
     assert "form.html" in one_line(capsys, "shorten", "wave.csv") and (out / "form.html").read_text() == "edited"
+
+
+def test_a_form_is_replaced_as_a_set_and_the_earlier_one_is_kept(yes_no, tmp_path, capsys, monkeypatch):
+    def contents():
+        return {file: file.read_bytes() for file in (tmp_path / "shortened").rglob("*.*") if file.is_file()}
+
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    yes_no.to_frame()[:60].to_csv("wave.csv", index=False)
+    assert main(["shorten", "wave.csv", "--questions", "4"]) == 0
+    first, before = load_form("shortened"), contents()
+    first.simulate(yes_no).to_csv("later.csv", index=False)
+    with monkeypatch.context() as patch:
+        patch.setattr(report, "render", interrupt)
+        assert "stopped" in one_line(capsys, "shorten", "wave.csv", "--questions", "5") and contents() == before
+
+    assert main(["shorten", "wave.csv", "--questions", "5", "--pool", "later.csv"]) == 0
+    assert "learned from 260 of 260" in (tmp_path / "shortened/report.html").read_text(encoding="utf-8")
+    assert load_form("shortened").length == 5 and load_form(f"shortened/earlier/{first.id}").id == first.id
+    with pytest.raises(ValueError, match="--pool"):
+        sources.load("later.csv")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [({"length": 11}, "1 to 10"), ({"required": ["sim1"], "excluded": ["sim1"]}, "'sim1'")]
+)
+def test_an_impossible_form(yes_no, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        Validation(yes_no, **options)

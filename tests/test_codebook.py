@@ -252,6 +252,12 @@ def test_respondents_keep_their_identity(read, tmp_path):
     assert not any(secret in (tmp_path / "m.json").read_text() for secret in ("Teal", "x9", "party"))
 
 
+def test_ids_keep_their_zeros_and_digits(read):
+    ids = ["007", "7", "12345678901234567890123", "12345678901234567890124"]
+    text = "who,Q1,Q2,Q3\n" + "".join(f"{id},{i % 2},{i // 2},{1 - i % 2}\n" for i, id in enumerate(ids))
+    assert read(text, id="who").people.index.tolist() == ids
+
+
 def test_a_study_sends_nobodys_background_to_its_workers(read):
     responses = read(LIKERT | {"party": column(["Teal", "Plum"], 0)}, id="id", background=["party"])
     people = Study(responses).protocol.pool.people

@@ -36,7 +36,12 @@ def test_download_is_checked_and_cached(tmp_path, monkeypatch):
 
     file = served / datasets.CES_FILE
     rdata.write_rda(
-        file, {"cc18_samp": pd.DataFrame({name: [1.0, 2.0] for name in ["case_id", *datasets.TOPICS["ces2018"]]})}
+        file,
+        {
+            "cc18_samp": pd.DataFrame(
+                {name: [1.0, 2.0] for name in ["commonweight", "pid3", *datasets.TOPICS["ces2018"]]}
+            )
+        },
     )
     with pytest.raises(ValueError, match=advice):  # not the published file
         load_dataset("ces2018")

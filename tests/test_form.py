@@ -1,12 +1,13 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from survey_lib import DRAL
+from survey_lib import DRAL, Form, load_form, read_answers
 from survey_lib.experiment.protocol import reply
-from survey_lib.form.tree import Form
+from survey_lib.storage import model_bytes
 
 AWKWARD = ["</script><b>bold</b>", "=1+1", 'costs $5, or "$10"']
 
@@ -34,7 +35,7 @@ def interview_order(model, levels, length, **options):
 @pytest.mark.parametrize(("length", "budget"), [(3, 1000), (8, 60), (8, 1)])
 def test_the_tree_is_the_interview_wherever_it_branches(model, length, budget):
     options, rng = {"required": ["sim9", "sim2"], "excluded": ["sim1"]}, np.random.default_rng(0)
-    form = Form(model, length, budget=budget, **options)
+    form = Form(model, length, probes=0, budget=budget, **options)
     assert len(form.nodes) <= budget
     for levels in rng.integers(-1, [5] * 6 + [2] * 4, size=(30, 10)):
         asked, depth = form.walk(levels), branches(form, levels)
@@ -49,39 +50,9 @@ def test_wording_stays_text_in_the_files(awkward, tmp_path):
     assert [q["text"] for q in json.loads(files["form.json"])["questions"][:3]] == AWKWARD
 
 
-def test_the_page_asks_what_python_asks_and_saves_what_it_can_complete(awkward, browser, tmp_path):
-    form = Form(awkward, 7, budget=300, required=AWKWARD[:1])
-    (tmp_path / "form.html").write_bytes(form.files()["form.html"])
-    page = browser.new_context(offline=True).new_page()
-    page.goto((tmp_path / "form.html").as_uri())
-    page.locator("#options button").first.dblclick()
-    assert page.inner_text("#progress") == "Question 2 of 7"
-    page.get_by_role("button", name="Back").click()
-
-    people, given = np.random.default_rng(1).integers(-1, [5] * 6 + [2] * 4, size=(4, 10)), []
-    for levels in people:
-        seen = []
-        for _ in range(7):
-            seen.append(j := awkward.positions_[page.inner_text("h1")])
-            label = awkward.questions_[j].options[levels[j]] if levels[j] >= 0 else "Prefer not to answer"
-            page.get_by_role("button", name=label, exact=True).click()
-        depth = branches(form, levels)
-        assert (
-            seen == form.walk(levels)
-            and seen[:depth] == interview_order(awkward, levels, 7, required=AWKWARD[:1])[:depth]
-        )
-        given.append({awkward.names_[j]: awkward.questions_[j].codes[levels[j]] for j in seen if levels[j] >= 0})
-        page.get_by_role("button", name="Next respondent").click()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Save answers").click()
-    saved = pd.read_csv(download.value.path())
-    assert saved.columns[1] == "'=1+1"
-    assert np.allclose(awkward.predict(saved), [awkward.interview(answers=each).predict() for each in given])
-
-
 def test_the_likeliest_paths_branch_first(model):
     """So no path that was left as a list is likelier than one that branches."""
-    form, chances, paths = Form(model, 9, budget=150), {0: 1.0}, {0: {}}
+    form, chances, paths = Form(model, 9, probes=0, budget=150), {0: 1.0}, {0: {}}
     for number, node in enumerate(form.nodes):
         if "ask" in node and number in paths:
             question = model.questions_[node["ask"]]
@@ -90,3 +61,42 @@ def test_the_likeliest_paths_branch_first(model):
                 chances[then], paths[then] = chances[number] * p[code], paths[number] | {question.name: code}
     lists, branching = ([p for n, p in chances.items() if kind in form.nodes[n]] for kind in ("list", "ask"))
     assert max(lists) <= min(branching) + 1e-9
+
+
+@pytest.mark.parametrize(
+    ("length", "options", "probes"),
+    [(2, {}, 1), (10, {}, 2), (6, {"probes": "all"}, 6), (6, {"probes": "all", "required": ["sim1"]}, 5),
+     (2, {"required": ["sim1", "sim2"]}, 0)],
+)  # fmt: skip
+def test_everybody_is_asked_the_core_and_then_the_probes(model, mixed, length, options, probes):
+    form = Form(model, length, **options)
+    answers = form.simulate(mixed.set_axis(mixed.index + 7))
+    assert form.probes == probes and answers.index[0] == 7
+    assert (answers[mixed.columns].count(axis=1) == length).all()
+    assert (answers["_probes"].str.count("q") == probes).all()
+
+
+def test_a_saved_form_opens_and_an_edited_one_does_not(model, mixed, tmp_path):
+    form = Form(model, 5, budget=50, scores={"Calm": {"sim1": 1, "sim2": -1}}, excluded=["sim4"])
+    for name, content in (form.files() | {"model.json": model_bytes(model)}).items():
+        (tmp_path / name).write_bytes(content)
+    opened, answers = load_form(tmp_path), form.simulate(mixed)
+    assert opened.id == form.id and opened.simulate(mixed).equals(answers)
+    assert opened.estimate(answers, what="scores").equals(form.estimate(answers, what="scores"))
+    stored = json.loads((tmp_path / "form.json").read_text())
+    for change, cause in [({"probes": 2}, "edited"), ({"version": 3}, "upgrade")]:
+        (tmp_path / "form.json").write_text(json.dumps(stored | change))
+        with pytest.raises(ValueError, match=cause):
+            load_form(tmp_path)
+
+
+def test_a_version_1_form_and_its_answers_still_open(tmp_path):
+    folder = Path(__file__).parent / "form_v1"
+    form, saved = load_form(folder), pd.read_csv(folder / "answers.csv")
+    assert np.allclose(form.model.predict(saved), pd.read_csv(folder / "predicted.csv"), atol=1e-5)
+    saved[:5].to_csv(tmp_path / "earlier.csv", index=False)  # each save began with all the rows before it
+    answers = read_answers(form, tmp_path / "earlier.csv", folder / "answers.csv")
+    table = form.estimate(answers).set_index("question")
+    first = saved.count().idxmax()
+    assert len(answers) == 14 and table.loc[first, "estimate"] == pytest.approx(saved[first].mean())
+    assert table.loc[saved.count().idxmin(), "note"] == "some people had no chance of being asked it"

@@ -45,3 +45,8 @@ def test_between_uncertain_cuts():
     pull, bend = gaussian.truncate(gaussian.Margins(tuple(mean), tuple(cov.ravel())), True, True)
     assert np.allclose(mean + cov @ pull, np.average(grid, 0, weight), atol=0.01)
     assert np.allclose(cov - cov @ np.reshape(bend, (2, 2)) @ cov, np.cov(grid.T, aweights=weight), atol=0.03)
+
+
+def test_the_quantile_inverts_the_distribution_function():
+    p = np.concatenate([np.logspace(-15, -1, 50), np.linspace(0.1, 0.999999, 50)])
+    assert np.allclose([gaussian.quantile(each) for each in p], stats.norm.ppf(p), atol=1e-6)

@@ -44,7 +44,11 @@ def test_lookahead_agrees_with_answering(model, rule):
         losses = []
         for code in question.codes:
             after = model.interview(answers=interview.answers | {question.name: code})
-            each = {"information_gain": after.belief.entropy, "expected_error": after.belief.variance}.get(rule)
+            each = {
+                "information_gain": after.belief.entropy,
+                "expected_error": after.belief.variance * model.importance_,
+            }
+            each = each.get(rule)
             losses.append(np.trace(after.belief.traits[1]) if each is None else each[after.available].sum())
         literal.append(p[: len(losses)] @ losses)
     assert np.allclose(-rules.RULES[rule](interview)[interview.available], literal, rtol=0.015)

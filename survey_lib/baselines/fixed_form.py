@@ -1,6 +1,5 @@
 """The best fixed short form: the strongest simple rival to an adaptive interview."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,6 @@ import numpy as np
 from survey_lib.baselines.base import Baseline, Fit
 from survey_lib.checks import require_size
 from survey_lib.responses import Responses
-from survey_lib.rules import best, variance_explained
 
 
 class FixedGuess(NamedTuple):
@@ -49,14 +47,3 @@ class FixedFormBaseline(Baseline):
         asked, unasked = self._rows[levels >= 0], levels < 0
         left = self.covariance_ - self.covariance_[:, asked] @ self.solved(asked).weights
         return FixedGuess(*self.guess(levels), left * np.outer(unasked, unasked))
-
-
-def best_fixed_list(cov: np.ndarray, available: np.ndarray, length: int, first: Sequence[int] = ()) -> list[int]:
-    """Choose questions greedily by the total variance that each explains, given `first` and those before it."""
-    cov, available, chosen = cov.copy(), available.copy(), []
-    for k in range(min(length, available.sum())):
-        j = first[k] if k < len(first) else best(variance_explained(cov), available)
-        chosen.append(j)
-        available[j] = False
-        cov -= np.outer(cov[j], cov[j] / (cov[j, j] + 1e-12))
-    return chosen

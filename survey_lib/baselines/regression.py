@@ -9,8 +9,8 @@ import pandas as pd
 
 from survey_lib.baselines.base import Baseline, Fit
 from survey_lib.checks import require_count
+from survey_lib.covariance import best
 from survey_lib.responses import Responses
-from survey_lib.rules import best
 
 
 def _fit(target: Any, design: Any) -> Any:
@@ -83,7 +83,9 @@ class CompleteCaseBaseline(Regression):
         self.order_: list[int] = []
         available = np.ones(len(self.means_), dtype=bool)
         while available.any():
-            self.order_.append(best(self.solved(np.flatnonzero(~available)).training_error, available))
+            self.order_.append(
+                best(self.solved(np.flatnonzero(~available)).training_error * self.importance_, available)
+            )
             available[self.order_[-1]] = False
 
     def _subsets(self, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -4,10 +4,7 @@ import logging
 import os
 import sys
 import tempfile
-import threading
-import time
 from collections.abc import Mapping
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +12,13 @@ import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
 
-from survey_lib import sources
-from survey_lib.commands import report
-from survey_lib.experiment import workers
-from survey_lib.outputs import Folder
+from survey_lib.progress import TEXT_PROGRESS
 
-OWN_SURVEY = "12_your_own_survey"
-SHARING = ("05", "06", "07", "08", "09")
-REPRODUCED = ["claims.csv", "comparisons.csv", "savings.csv", "open_questions.csv"] + [
-    f"figures/figure_{name}.{kind}" for name in ("0[1-9]", "10", "saving", "verdicts") for kind in ("png", "pdf", "csv")
-]
-SHORTENED = ["model.json", "form.json", "form.csv", "form.html"]
+# Collecting garbage less often takes a tenth off a short notebook, most of it in the imports.
+KERNEL_OPTIONS = ["--log-level=CRITICAL", "--IPKernelApp.exec_lines=__import__('gc').set_threshold(100_000)"]
 
 
-class NotebookError(Exception):
+class NotebookError(ValueError):
     pass
 
 
@@ -54,12 +44,19 @@ def _literal(path: Path) -> str:
 
 
 def execute(
-    path: Path, parameters: Mapping[str, Any], cwd: Path | None = None, progress: bool = True
+    path: Path,
+    parameters: Mapping[str, Any],
+    cwd: Path | None = None,
+    progress: bool = True,
+    shutdown: str = "graceful",
 ) -> tuple[nbformat.NotebookNode, str]:
-    """The executed notebook, and a line that says where it failed, if it did."""
+    """The executed notebook, and a line that says where it failed, if it did.
+
+    An "immediate" shutdown saves a second, for a notebook that starts no workers.
+    """
     os.environ.pop("JUPYTER_PATH", None)  # the kernel must be this environment's
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
-    for name in (workers.TEXT_PROGRESS, "OMP_NUM_THREADS"):  # idle BLAS threads spin, and slow the workers
+    for name in (TEXT_PROGRESS, "OMP_NUM_THREADS"):  # idle BLAS threads spin, and slow the workers
         os.environ.setdefault(name, "1")
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     failure = ""
@@ -68,7 +65,7 @@ def execute(
             papermill.execute_notebook(
                 _literal(path), _literal(Path(scratch) / path.name), dict(parameters), kernel_name="python3", cwd=cwd,
                 progress_bar=False, stderr_file=sys.stderr if progress else None, request_save_on_cell_execute=False,
-                extra_arguments=["--log-level=CRITICAL"],
+                extra_arguments=list(KERNEL_OPTIONS), shutdown_kernel=shutdown,
             )  # fmt: skip
         except papermill.PapermillExecutionError as error:
             message = " ".join(error.evalue.split())
@@ -96,65 +93,5 @@ def tidy(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
     return notebook
 
 
-def run(paths: list[Path], parameters: Mapping[str, Any], out: str, files: list[str], title: str, lesson: bool) -> None:
-    """Run notebooks, each with the parameters that it has, and write them and report.html to `out`."""
-    declared = {path: set(papermill.inspect_notebook(_literal(path))) for path in {*notebooks(), *paths}}
-    if unknown := parameters.keys() - set().union(*declared.values()):
-        raise ValueError(f"no notebook has a parameter {min(unknown)!r}")
-    folder = Folder(out)
-    files = [*files, "report.html", *(f"notebooks/{path.name}" for path in paths)]
-    folder.claim(files)
-    if lesson and len(paths) > 1:
-        folder.clear(files)
-    # Absolute paths, so that an executed notebook also reruns from where it is kept.
-    parameters = {**parameters, "out": str(folder.path.resolve())}
-    for name in {"data", "declare"} & parameters.keys():
-        if parameters[name] not in ("", *sources.DESCRIPTIONS):
-            parameters[name] = str(Path(parameters[name]).resolve())
-
-    executed: dict[Path, nbformat.NotebookNode] = {}
-    errors: list[Exception] = []
-
-    def run_lane(lane: list[Path], progress: bool) -> None:
-        try:
-            for path in takewhile(lambda _: not errors, lane):
-                start, own = time.perf_counter(), {k: v for k, v in parameters.items() if k in declared[path]}
-                executed[path], failure = execute(path, own, progress=progress)
-                folder.write(f"notebooks/{path.name}", nbformat.writes(executed[path]).encode())
-                if failure:
-                    raise NotebookError(f"{failure} (see {folder.path / 'notebooks' / path.name})")
-                print(f"\r[{len(executed)}/{len(paths)}] {path.stem}: {time.perf_counter() - start:.0f} s".ljust(80))
-        except Exception as error:
-            errors.append(error)
-
-    # Notebooks that share curves run in order. The others run beside them, to use cores that would sit idle.
-    aside = [path for path in paths if path.stem[:2] not in SHARING and len(paths) > 1 and parameters.get("jobs") != 1]
-    side_lane = threading.Thread(target=run_lane, args=(aside, False), daemon=True)
-    side_lane.start()
-    run_lane([path for path in paths if path not in aside], True)
-    side_lane.join()
-    if errors:
-        raise errors[0]
-    folder.write("report.html", report.render({path.stem: executed[path] for path in paths}, title, lesson).encode())
-
-
-def reproduce(out: str, only: str | None = None, **settings: Any) -> None:
-    """The paper's figures and verdicts. `settings` are the arguments of `Study`."""
-    paths = [find(only)] if only else [path for path in notebooks() if path.stem != OWN_SURVEY]
-    study = sources.Study(**settings)  # bad settings or data stop here, before any notebook starts
-    with workers.backend(study.scheduler):
-        print(study, flush=True)
-    run(paths, settings, out, REPRODUCED, f"Knowing what to ask: {study.name}", lesson=True)
-
-
-def shorten(out: str, data: str, declare: str, questions: int, required: list[str], excluded: list[str]) -> None:
-    """A report, a model and a form for the user's own survey."""
-    names = sources.load(data, declare).names
-    if unknown := {*required, *excluded} - set(names):
-        raise ValueError(f"{min(unknown)!r} is not one of the questions read from {Path(data).name}")
-    if both := set(required) & set(excluded):
-        raise ValueError(f"{min(both)!r} cannot be both required and never asked")
-    if questions and not len(required) <= questions <= len(names) - len(set(excluded)):
-        raise ValueError(f"--questions must be from {max(1, len(required))} to {len(names) - len(set(excluded))}")
-    parameters = {"data": data, "declare": declare, "questions": questions, "required": required, "excluded": excluded}
-    run([find(OWN_SURVEY)], parameters, out, SHORTENED, "A shorter survey", lesson=False)
+def parameters_of(path: Path) -> set[str]:
+    return set(papermill.inspect_notebook(_literal(path)))

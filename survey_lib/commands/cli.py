@@ -2,14 +2,15 @@
 
 import argparse
 import sys
-import warnings
+from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from survey_lib.commands import chain
-from survey_lib.commands.codebook import write_codebook
-from survey_lib.commands.exercises import write_exercises
-
+# Each command's module, which is imported only when it is wanted.
+MODULES = {
+    "reproduce": "reproduce", "shorten": "own_survey", "estimate": "own_survey", "codebook": "codebook",
+    "exercises": "exercises",
+}  # fmt: skip
 CODEBOOK = "draft how each column of a file is read, as TOML to correct and pass to --declare"
 
 
@@ -53,6 +54,31 @@ def parser() -> Parser:
         shorten.add_argument(
             flag, dest=name, action="append", default=[], metavar="COLUMN", help=f"{meaning} this; repeatable"
         )
+    shorten.add_argument(
+        "--probes", type=probes, metavar="N|all", help="how many are drawn at random (default: a fifth of the length)"
+    )
+    shorten.add_argument(
+        "--min-per-score", type=int, default=0, metavar="N", help="ask at least this many of each score's questions"
+    )
+    shorten.add_argument(
+        "--sample-size", type=length, default=1000, metavar="N", help="give margins of error for this many interviews"
+    )
+    shorten.add_argument(
+        "--pool",
+        action="append",
+        default=[],
+        metavar="CSV",
+        help="also learn from this interviews.csv; repeatable",
+    )
+
+    estimate = command("estimate", "from a form's answers to toplines and crosstabs with intervals", "estimates")
+    estimate.add_argument("folder", metavar="DIR", help="the folder that shorten wrote")
+    estimate.add_argument("answers", nargs="+", metavar="ANSWERS", help="saved by the page, ODK, Kobo or SurveyJS")
+    estimate.add_argument("--people", default="", metavar="FILE", help="your table of weights and background")
+    estimate.add_argument("--id", dest="id_column", default="", metavar="COLUMN", help="its ids (default: its first)")
+    estimate.add_argument("--weight", default="", metavar="COLUMN", help="its column of weights")
+    estimate.add_argument("--by", action="append", default=[], metavar="COLUMN", help="crosstab by this; repeatable")
+
     codebook = commands.add_parser("codebook", help=CODEBOOK, description=CODEBOOK, allow_abbrev=False)
     codebook.add_argument("data", metavar="FILE", help="CSV, TSV, Excel, SPSS or Stata")
     codebook.add_argument(
@@ -67,30 +93,28 @@ def parser() -> Parser:
 
 def length(text: str) -> int:
     if int(text) < 1:
-        raise argparse.ArgumentTypeError("a form asks at least 1 question")
+        raise argparse.ArgumentTypeError("it must be at least 1")
     return int(text)
+
+
+def probes(text: str) -> int | str:
+    return "all" if text.lower() == "all" else int(text)
 
 
 def main(arguments: list[str] | None = None) -> int:
     options = vars(parser().parse_args(arguments))
     command = options.pop("command")
+    # nbformat would load this checker of web addresses, which takes it most of a second and which we never use.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
-        if command == "exercises":
-            written, kept = write_exercises(options["out"])
-            print(f"Wrote {len(written)} notebooks. Start with: jupyter lab {Path(options['out']) / '00_index.ipynb'}")
-            for name in kept:
-                print(f"Kept your {name}; delete it to get a fresh copy.")
-        elif command == "codebook":
-            write_codebook(**options)
-        else:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # the notebooks read the file again, and report what they doubt
-                getattr(chain, command)(**options)
-            print(f"Open {Path(options['out']) / 'report.html'}")
-    except (ValueError, OSError, chain.NotebookError) as error:
+        getattr(import_module(f"survey_lib.commands.{MODULES[command]}"), command)(**options)
+    except (ValueError, OSError) as error:
         print(f"survey-lib: {' '.join(str(error).split())}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("survey-lib: stopped; the same command resumes from the finished trials", file=sys.stderr)
+        resumes = "; the same command resumes from the finished trials" * (command == "reproduce")
+        print(f"survey-lib: stopped{resumes}", file=sys.stderr)
         return 130
+    if command in ("reproduce", "shorten", "estimate"):
+        print(f"Open {Path(options['out']) / 'report.html'}")
     return 0

@@ -10,17 +10,17 @@ from survey_lib.reading.draft import to_toml
 from survey_lib.reading.entry import HELD_BACK, LEFT_OUT, QUESTION
 
 
-def write_codebook(data: str, out: str | None, declare: str) -> None:
-    codebook = read_codebook(data, **(from_toml(declare) if declare else {}))
-    text, path = to_toml(codebook, Path(data).name), Path(out or f"{Path(data).stem}.toml")
+def codebook(data: str, out: str | None, declare: str) -> None:
+    found = read_codebook(data, **(from_toml(declare) if declare else {}))
+    text, path = to_toml(found, Path(data).name), Path(out or f"{Path(data).stem}.toml")
     if out == "-":
         sys.stdout.buffer.write(text.encode())
         return
     if path.exists() and path.read_bytes() != text.encode():
         raise ValueError(f"{path} exists, and may hold your corrections: move it, or choose another name with --out")
     write_atomic(path, text.encode())
-    used, held, left = (len(codebook.having(role)) for role in (QUESTION, HELD_BACK, LEFT_OUT))
+    used, held, left = (len(found.having(role)) for role in (QUESTION, HELD_BACK, LEFT_OUT))
     print(f"Wrote {path}. Columns: {used} used as questions, {held} held back, {left} left out.")
     if held:
-        print(f"Held back {codebook.held_back()}.", file=sys.stderr)
+        print(f"Held back {found.held_back()}.", file=sys.stderr)
     print(f"Check it, and pass it with --declare {path}")

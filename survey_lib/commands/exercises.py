@@ -27,3 +27,10 @@ def write_exercises(out: str) -> tuple[list[str], list[str]]:
     for path in written:
         folder.write(path.name, nbformat.writes(student_copy(path)).encode())
     return [path.name for path in written], kept
+
+
+def exercises(out: str) -> None:
+    written, kept = write_exercises(out)
+    print(f"Wrote {len(written)} notebooks. Start with: jupyter lab {Path(out) / '00_index.ipynb'}")
+    for name in kept:
+        print(f"Kept your {name}; delete it to get a fresh copy.")

@@ -5,6 +5,7 @@ import tarfile
 import tomllib
 import warnings
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -27,6 +28,15 @@ DESCRIPTIONS = {
 }
 TOPICS = tomllib.loads(Path(__file__).with_name("topics.toml").read_text(encoding="utf-8"))
 CES_WORDING = tomllib.loads(Path(__file__).with_name("ces2018.toml").read_text(encoding="utf-8"))
+# The five scores of bfi, with -1 for its reversed questions.
+BIG_FIVE = {
+    trait: {
+        name: -1 if name in ("A1", "C4", "C5", "E1", "E2", "O2", "O5") else 1
+        for name in TOPICS["bfi"]
+        if name[0] == trait[0]
+    }
+    for trait in ("Agreeableness", "Conscientiousness", "Extraversion", "Neuroticism", "Openness")
+}
 
 
 class Simulation(NamedTuple):
@@ -45,10 +55,16 @@ def load_dataset(name: str) -> Responses:
         answers, wording = _psych("epi"), _psych("epi.dictionary")["Content"]
         return _responses(2 - answers, (0, 1), ("No", "Yes"), wording.to_dict())
     if name == "bfi":
-        answers, wording = _psych("bfi")[list(TOPICS["bfi"])], _psych("bfi.dictionary")["Item"]
-        return _responses(answers - 1, (1, 2, 3, 4, 5, 6), (), wording.to_dict())
+        table, wording = _psych("bfi"), _psych("bfi.dictionary")["Item"]
+        responses = _responses(table[list(TOPICS["bfi"])] - 1, (1, 2, 3, 4, 5, 6), (), wording.to_dict())
+        age = np.where(table["age"] < 20, "under 20", np.where(table["age"] < 35, "20 to 34", "35 and over"))
+        return replace(responses, people=pd.DataFrame({"age": age}))
     if name == "ces2018":
-        return _responses(2 - _ces2018()[list(TOPICS["ces2018"])], (0, 1), ("Oppose", "Support"), CES_WORDING)
+        table = _ces2018()
+        responses = _responses(2 - table[list(CES_WORDING)], (0, 1), ("Oppose", "Support"), CES_WORDING)
+        party = table["pid3"].map({1: "Democrat", 2: "Republican"}).fillna("Other")
+        people = pd.DataFrame({"weight": table["commonweight"].to_numpy(float), "party": party.to_numpy()})
+        return replace(responses, people=people, roles={"weight": "weight"})
     if name == "movielens":
         return _movielens()
     if name == "simulated":

@@ -9,13 +9,15 @@ import numpy as np
 from scipy import special
 
 from survey_lib import storage
+from survey_lib.compiled import in_batches
+from survey_lib.covariance import Covariance
 from survey_lib.dral import belief, lookahead
 from survey_lib.model import SurveyModel
 
 # Learned attributes that describe questions or the population. Those that describe respondents are never stored.
 KEPT = (
     "question_traits_", "question_traits_var_", "question_bias_", "question_bias_var_", "trace_", "converged_",
-    "n_traits_", "n_groups_", "bias_variance_", "style_variance_",
+    "n_traits_", "n_groups_", "bias_variance_", "style_variance_", "importance_", "n_answers_",
 )  # fmt: skip
 
 
@@ -25,7 +27,7 @@ class Posterior:
     def __init__(self, model: "BayesianModel", levels: np.ndarray) -> None:
         levels = np.ascontiguousarray(levels, dtype=np.int8)  # any other layout would be compiled afresh
         self.bank, self.n_traits, self.unasked = model.bank_, model.question_traits_.shape[1], levels < 0
-        self.mixture, self.log_evidence = belief.condition(model.bank_, model.population_, levels)
+        self.mixture, self.log_evidence = belief.condition(model.bank_, model.population_, levels, belief.SWEEPS)
         self.probabilities, self.expected = belief.predict(self.bank, self.mixture)
 
     @property
@@ -44,26 +46,18 @@ class Posterior:
         mean, cov = self.mixture.moments()
         return mean[: self.n_traits], cov[: self.n_traits, : self.n_traits]
 
-    def loss_after(self, candidates: np.ndarray, loss: int) -> np.ndarray:
+    def loss_after(self, candidates: np.ndarray, loss: int, weights: np.ndarray | None = None) -> np.ndarray:
         """The loss expected to remain after asking each candidate; see `lookahead.expected_loss`."""
-        return lookahead.expected_loss(self.bank, self.mixture, candidates, self.unasked * 1.0, loss, self.n_traits)
+        counts = self.unasked * (1.0 if weights is None else weights)
+        return lookahead.expected_loss(self.bank, self.mixture, candidates, counts, loss, self.n_traits)
+
+    def covariance(self) -> Covariance:
+        """Of the unasked answers, to first order in x, with exact variances. Zero where answered."""
+        factors = belief.answer_factors(self.bank, self.mixture, self.unasked)
+        return Covariance(factors, np.maximum(self.variance * self.unasked - (factors**2).sum(axis=0), 0))
 
     def answer_covariance(self) -> np.ndarray:
-        """The covariance of the unasked answers, to first order in x, with exact variances. Zero where answered."""
-        first, slope, _, _, codes = self.bank
-        mean, variance, _ = belief.margins(self.bank, self.mixture)
-        z = mean / np.sqrt(variance)
-        steps = np.diff(codes)[np.arange(codes.shape[1] - 1) < np.diff(first)[:, None]]
-        # E[r] = lowest code + sum over cuts of step * Phi(z), so its gradient in x is sum step * phi(z) / sd * slope.
-        expected = codes[:, 0] + np.add.reduceat(steps * special.ndtr(z), first[:-1], axis=1)
-        density = steps * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi * variance)
-        gradient = np.add.reduceat(density[:, None] * slope, first[:-1], axis=2)
-        within = np.linalg.cholesky(self.mixture.covs).swapaxes(1, 2) @ gradient
-        factors = np.concatenate([within, (expected - self.expected)[:, None]], axis=1)
-        factors = (factors * np.sqrt(self.mixture.weights)[:, None, None]).reshape(-1, len(codes)) * self.unasked
-        cov = factors.T @ factors
-        np.fill_diagonal(cov, np.maximum(self.variance * self.unasked, cov.diagonal()))
-        return cov
+        return self.covariance().dense()
 
 
 class BayesianModel(SurveyModel):
@@ -73,15 +67,16 @@ class BayesianModel(SurveyModel):
 
     def freeze(self, slope: np.ndarray, offset: np.ndarray, noise: np.ndarray) -> None:
         """Fix the questions for interviewing. `slope` and `offset` have a row for each cut of each question."""
-        n_levels = np.array([len(question.codes) for question in self.questions_])
-        codes = np.zeros((len(n_levels), n_levels.max()))
-        for j, question in enumerate(self.questions_):
-            codes[j, : n_levels[j]] = question.codes
-        first = np.concatenate([[0], np.cumsum(n_levels - 1)])
-        self.bank_ = belief.Bank(first, np.ascontiguousarray(slope.T), offset.copy(), noise.copy(), codes)
+        first = np.cumsum([0, *(len(question.codes) - 1 for question in self.questions_)])
+        self.bank_ = belief.Bank(first, np.ascontiguousarray(slope.T), offset.copy(), noise.copy(), self.codes_)
 
     def condition(self, levels: np.ndarray) -> Posterior:
         return Posterior(self, levels)
+
+    def expected(self, rows: np.ndarray) -> np.ndarray:
+        found = np.empty(rows.shape)
+        in_batches(belief.expect_each, (self.bank_, self.population_), [np.ascontiguousarray(rows), found])
+        return found
 
     def save(self, path: str | Path) -> None:
         """Write the model as JSON: its questions and its population, and nothing about any one respondent."""

@@ -24,6 +24,7 @@ from survey_lib.dral.gaussian import (
     with_noise,
 )
 
+SWEEPS = 100  # at most; EP on one respondent needs about four
 FLOOR = 1e-9  # no level is ever impossible
 
 
@@ -111,11 +112,11 @@ def _move(mean: np.ndarray, cov: np.ndarray, cross: np.ndarray, update: Update) 
 
 
 @kernel
-def _refine(bank: Bank, levels: np.ndarray, mean: np.ndarray, cov: np.ndarray) -> float:
+def _refine(bank: Bank, levels: np.ndarray, mean: np.ndarray, cov: np.ndarray, sweeps: int) -> float:
     """Run EP over the answers, in place. Returns their log probability, as the first pass estimates it."""
     answered, flat = np.flatnonzero(levels >= 0), Site((0.0, 0.0, 0.0, 0.0), (0.0, 0.0))
     sites, cross, evidence = [flat] * len(answered), np.empty((2, len(mean))), 0.0
-    for sweep in range(100):
+    for sweep in range(sweeps):
         moved = 0.0
         for a, j in enumerate(answered):
             lo, hi, has_below, has_above = cuts_around(bank.first, j, levels[j])
@@ -139,14 +140,14 @@ def _refine(bank: Bank, levels: np.ndarray, mean: np.ndarray, cov: np.ndarray) -
 
 
 @kernel
-def condition(bank: Bank, prior: Mixture, levels: np.ndarray) -> tuple[Mixture, float]:
+def condition(bank: Bank, prior: Mixture, levels: np.ndarray, sweeps: int) -> tuple[Mixture, float]:
     """The posterior given `levels` (-1 = no answer), and their log probability.
 
     It starts afresh each time, so the order of asking cannot matter.
     """
     means, covs, log_weights = prior.means.copy(), prior.covs.copy(), np.log(prior.weights)
     for g in range(len(means)):
-        log_weights[g] += _refine(bank, levels, means[g], covs[g])
+        log_weights[g] += _refine(bank, levels, means[g], covs[g], sweeps)
     weights = np.exp(log_weights - log_weights.max())
     return Mixture(weights / weights.sum(), means, covs), log_weights.max() + math.log(weights.sum())
 
@@ -196,3 +197,35 @@ def predict(bank: Bank, posterior: Mixture) -> tuple[np.ndarray, np.ndarray]:
             p[j, r], at_least = (at_least - rest + FLOOR) / (1 + n_levels * FLOOR), rest
             expected[j] += p[j, r] * codes[j, r]
     return p, expected
+
+
+@kernel
+def expect_each(bank: Bank, prior: Mixture, rows: np.ndarray, expected: np.ndarray) -> None:
+    """Fill in `expected`, for a whole table."""
+    for i in range(len(rows)):
+        expected[i] = predict(bank, condition(bank, prior, rows[i], SWEEPS)[0])[1]
+
+
+@kernel
+def answer_factors(bank: Bank, posterior: Mixture, unasked: np.ndarray) -> np.ndarray:
+    """F, such that F^T F is what the unasked answers share: through x within each group, and through the group."""
+    first, codes, (groups, size) = bank.first, bank.codes, posterior.means.shape
+    mean, variance, _ = margins(bank, posterior)
+    gradient, expected = np.zeros((size, len(codes))), np.zeros((groups, len(codes)))
+    factors = np.zeros((groups, size + 1, len(codes)))
+    for g in range(groups):
+        # E[r] = lowest code + sum over cuts of step * Phi(z), so its gradient in x is sum step * phi(z) / sd * slope.
+        gradient[:] = 0.0
+        for j in np.flatnonzero(unasked):
+            for c in range(first[j], first[j + 1]):
+                step, z = codes[j, c - first[j] + 1] - codes[j, c - first[j]], mean[g, c] / math.sqrt(variance[g, c])
+                expected[g, j] += step * cdf(z)
+                density = step * math.exp(-z * z / 2) / math.sqrt(2 * math.pi * variance[g, c])
+                for k in range(size):
+                    gradient[k, j] += density * bank.slope[k, c]
+        factors[g, :size] = np.linalg.cholesky(posterior.covs[g]).T @ gradient
+    overall = posterior.weights @ expected
+    for g in range(groups):
+        factors[g, size] = expected[g] - overall
+        factors[g] *= math.sqrt(posterior.weights[g])
+    return factors.reshape(-1, len(codes))

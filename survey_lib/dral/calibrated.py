@@ -5,10 +5,13 @@ from threadpoolctl import threadpool_limits
 
 from survey_lib.axes import orientation, principal_axes
 from survey_lib.checks import require_count
+from survey_lib.dral import blocks
 from survey_lib.dral.bayesian import BayesianModel
-from survey_lib.dral.belief import Mixture
+from survey_lib.dral.belief import Mixture, condition
 from survey_lib.dral.gibbs import Sampler
 from survey_lib.responses import Responses
+
+JUDGES = 1000  # the most people on whom groups are judged
 
 
 class CalibratedDRAL(BayesianModel):
@@ -25,7 +28,7 @@ class CalibratedDRAL(BayesianModel):
     default_rule = "expected_error"
 
     def __init__(
-        self, n_traits: int | None = None, *, n_groups: int = 6, response_style: bool = True, n_sweeps: int = 400,
+        self, n_traits: int | None = None, *, n_groups: int = 6, response_style: bool = True, n_sweeps: int = 120,
         learn_priors: bool = True, random_state: int | None = 0,
     ) -> None:  # fmt: skip
         self.n_traits = n_traits
@@ -44,55 +47,67 @@ class CalibratedDRAL(BayesianModel):
         require_count("n_traits", self._room, 1)
         rng = np.random.default_rng(self.random_state)
         with threadpool_limits(1):  # the matrices are small, and BLAS threads only get in one another's way
-            grouped = self.learn_priors and self.n_groups > 1 and self._groups_help(responses, rng.spawn(1)[0])
-            groups = self.n_groups if grouped else 1
-            self._sample(responses, groups, self.n_sweeps, rng)
+            self._apart = blocks.never_together(responses.levels)
+            self._average(self._warm_up(responses, rng), self.n_sweeps)
 
-    def _groups_help(self, responses: Responses, rng: np.random.Generator) -> bool:
-        """A pilot fit on three quarters: do groups explain the other quarter better than one Gaussian does?"""
-        if len(responses) < 40:
-            return False
-        rows = rng.permutation(len(responses))
-        check, pilot = responses.levels[rows[: len(rows) // 4]], responses.take(rows[len(rows) // 4 :])
-        self._sample(pilot, self.n_groups, self.n_sweeps // 2, rng)
-        grouped = np.array([self.condition(levels).log_evidence for levels in check])
-        mean, cov = self.population_.moments()
-        self.population_ = Mixture(np.ones(1), mean[None], cov[None])
-        gain = grouped - [self.condition(levels).log_evidence for levels in check]
-        return bool(gain.mean() > gain.std() / np.sqrt(len(gain)))  # by more than its standard error
-
-    def _sample(self, responses: Responses, groups: int, sweeps: int, rng: np.random.Generator) -> None:
-        """Traits can rotate from draw to draw, so average what cannot: each group's mean and covariance of ratings."""
-        d = len(responses.questions)
-        chain = Sampler(responses, min(self._room, d) + 1, groups, self.response_style, rng)
+    def _warm_up(self, responses: Responses, rng: np.random.Generator) -> Sampler:
+        """A chain past its burn-in. If there may be groups, a quarter of the people are kept back to judge them."""
+        # Groups would link blocks that nobody answered together.
+        try_groups = self.learn_priors and self.n_groups > 1 and not self._apart and len(responses) >= 40
+        everyone = responses.take(rng.permutation(len(responses)))
+        first = everyone.take(slice(len(everyone) * 3 // 4 if try_groups else None))
+        chain = Sampler(first, min(self._room, len(responses.questions)) + 1, self.response_style, rng)
         if not self.learn_priors:
             chain.fix_priors()
+        chain.run(self.n_sweeps // 6, relaxation=0)  # far from the posterior, over-relaxing would only overshoot
+        if try_groups:
+            chain.regroup(self.n_groups)
+            chain.run(self.n_sweeps // 6)
+            self._average(chain, self.n_sweeps // 4)
+            if not self._groups_help(everyone.levels[len(first) :][:JUDGES]):
+                chain.regroup(1)
+            chain.admit(everyone.levels)
+        chain.run(self.n_sweeps // 12 if try_groups else self.n_sweeps // 3)
+        return chain
+
+    def _groups_help(self, unseen: np.ndarray) -> bool:
+        """Do the groups explain these people better than one Gaussian does, by more than a standard error?"""
+        mean, cov = self.population_.moments()
+        grouped, single = (
+            np.array([condition(self.bank_, population, levels, 1)[1] for levels in unseen])
+            for population in (self.population_, Mixture(np.ones(1), mean[None], cov[None]))
+        )
+        gain = grouped - single
+        return bool(gain.mean() > gain.std() / np.sqrt(len(gain)))
+
+    def _average(self, chain: Sampler, sweeps: int) -> None:
+        """Traits can rotate from draw to draw, so average what cannot: each group's mean and covariance of ratings."""
+        groups, d = len(chain.weights), len(chain.t)
         weights, first, second, others = np.zeros(groups), np.zeros((groups, d)), np.zeros((groups, d, d)), []
-        for sweep in range(sweeps):
-            chain.sweep()
-            if sweep == sweeps // 20:
-                chain.split()
-            if sweep >= sweeps // 4 and sweep % 2 == 0:
-                mean, cov = chain.means @ chain.t.T + chain.bias, np.linalg.inv(chain.precisions)
-                weights += chain.weights
-                first += chain.weights[:, None] * mean
-                for g, weight in enumerate(chain.weights):
-                    second[g] += weight * (chain.t @ cov[g] @ chain.t.T + np.outer(mean[g], mean[g]))
-                others.append((chain.cuts[chain.inner], chain.style_variance))
+        for _ in range(sweeps // 2):
+            chain.run(2)
+            mean, cov = chain.means @ chain.t.T + chain.bias, np.linalg.inv(chain.precisions)
+            weights += chain.weights
+            first += chain.weights[:, None] * mean
+            for g, weight in enumerate(chain.weights):
+                second[g] += weight * (chain.t @ cov[g] @ chain.t.T + np.outer(mean[g], mean[g]))
+            others.append((chain.cuts[chain.inner], chain.style_variance))
         cuts, style_variance = (np.mean(draws, axis=0) for draws in zip(*others, strict=True))
         self.style_variance_ = float(style_variance)
 
         kept = weights > 0.005 * weights.sum()
         weights, means = weights[kept], first[kept] / weights[kept, None]
         covs = second[kept] / weights[:, None, None] - means[:, :, None] * means[:, None]
-        self._prepare_interviews(Mixture(weights / weights.sum(), means, covs), cuts, responses.n_levels)
+        if self._apart:
+            covs = blocks.unlinked(covs[0], self._apart)[None]
+        self._prepare_interviews(Mixture(weights / weights.sum(), means, covs), cuts, chain.n_levels)
 
     def _prepare_interviews(self, ratings: Mixture, cuts: np.ndarray, n_levels: np.ndarray) -> None:
         """A new respondent is x = (s, u): the ratings' principal components, and response style."""
         bias, total = ratings.moments()
-        values, vectors = principal_axes(total, self._room + 1)
+        values, vectors = principal_axes(total, (self._room + 1) * (2 if self._apart else 1))
         vectors *= orientation(vectors, self.names_)
-        loadings, to_traits = vectors * np.sqrt(values), vectors / np.sqrt(values + 1e-12)
+        loadings, to_traits = vectors * np.sqrt(values), vectors * (values > 1e-9) / np.sqrt(values + 1e-12)
         self.question_traits_ = loadings[:, : self._room]  # the one component more makes room for respondent bias
         self.n_traits_ = int((values[: self._room] > 0.02 * (total.trace() + len(total))).sum())
         self.n_groups_ = len(ratings.weights)

@@ -59,6 +59,10 @@ _ENTROPY = _cubic_pieces(
     special.entr(special.ndtr(_z)) + special.entr(special.ndtr(-_z)),
     _pdf * (special.log_ndtr(-_z) - special.log_ndtr(_z)),
 )
+# Phi's inverse is tabled against the eighth root of the probability, which spreads out the tail and is quick to take.
+_root = (_z / _REACH).clip(1e-3, 0.99)
+_quantile = special.ndtri(_root**8)
+_QUANTILE = _cubic_pieces(_quantile, 8 * _root**7 / _REACH * math.sqrt(2 * math.pi) * np.exp(_quantile**2 / 2))
 
 
 @inline
@@ -73,6 +77,14 @@ def cdf(z: float) -> float:
     """Phi(z), the standard Gaussian's distribution function."""
     i, u = _locate(z)
     return _CDF[i, 0] + u * (_CDF[i, 1] + u * (_CDF[i, 2] + u * _CDF[i, 3]))
+
+
+@inline
+def quantile(p: float) -> float:
+    """The inverse of Phi, out to about 9 standard deviations."""
+    i, u = _locate(_REACH * math.sqrt(math.sqrt(math.sqrt(max(min(p, 1 - p), 1e-20)))))
+    z = _QUANTILE[i, 0] + u * (_QUANTILE[i, 1] + u * (_QUANTILE[i, 2] + u * _QUANTILE[i, 3]))
+    return math.copysign(z, p - 0.5)
 
 
 @inline

@@ -10,18 +10,28 @@ Only trait 0 has a centre, shared by all questions. It plays the paper's respond
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from survey_lib.compiled import inline, kernel
-from survey_lib.dral.gaussian import cdf
+from survey_lib.dral.gaussian import cdf, quantile
 from survey_lib.dral.model import starting_traits
 from survey_lib.responses import Responses
 
 TAILS = 3.0  # degrees of freedom of the loadings' Student prior
 GROUP_PRIOR = 40.0  # a group's covariance starts as I, with the weight of this many respondents
+RELAX = 0.75  # see `Sampler._redraw`
 FAR = 1e6  # stands for the infinite cuts at a scale's ends
+
+
+class Answers(NamedTuple):
+    """The observed answers, sorted by respondent."""
+
+    row: np.ndarray
+    column: np.ndarray
+    level: np.ndarray
 
 
 @inline
@@ -87,8 +97,8 @@ def draw_rows(
 
 
 @kernel
-def _ratings(row: np.ndarray, column: np.ndarray, s: np.ndarray, t: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    ratings = np.empty(len(row))
+def _ratings(answers: Answers, s: np.ndarray, t: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    (row, column, _), ratings = answers, np.empty(len(answers.row))
     for a in range(len(row)):
         total = bias[column[a]]
         for k in range(s.shape[1]):
@@ -97,50 +107,75 @@ def _ratings(row: np.ndarray, column: np.ndarray, s: np.ndarray, t: np.ndarray, 
     return ratings
 
 
+@inline
+def _interval(rating: float, below: float, above: float) -> tuple[float, float, float]:
+    """The noise that puts a rating between two cuts, as (sign, Phi(lower end), probability), in the lower tail."""
+    sign = math.copysign(1.0, 2 * rating - below - above)
+    ends = sign * (below - rating), sign * (above - rating)
+    start = cdf(min(ends))
+    return sign, start, max(cdf(max(ends)) - start, 1e-50)
+
+
 @kernel
-def _intervals(
-    row: np.ndarray, column: np.ndarray, level: np.ndarray, ratings: np.ndarray, cuts: np.ndarray, style: np.ndarray
-) -> np.ndarray:
-    """The noise that explains each answer, as (sign, Phi(lower end), probability), mirrored into the lower tail."""
-    out = np.empty((3, len(row)))
-    for a in range(len(row)):
-        low = cuts[column[a], level[a]] * (1 + style[row[a]]) - ratings[a]
-        high = cuts[column[a], level[a] + 1] * (1 + style[row[a]]) - ratings[a]
-        sign = math.copysign(1.0, -low - high)
-        below = cdf(min(sign * low, sign * high))
-        out[0, a], out[1, a], out[2, a] = sign, below, max(cdf(max(sign * low, sign * high)) - below, 1e-100)
-    return out
+def _chances(answers: Answers, ratings: np.ndarray, cuts: np.ndarray, style: np.ndarray) -> np.ndarray:
+    """Each answer's probability."""
+    (row, column, level), p = answers, np.empty(len(ratings))
+    for a in range(len(p)):
+        j, r, stretch = column[a], level[a], 1 + style[row[a]]
+        p[a] = _interval(ratings[a], cuts[j, r] * stretch, cuts[j, r + 1] * stretch)[2]
+    return p
+
+
+@kernel
+def _noisy(answers: Answers, ratings: np.ndarray, cuts: np.ndarray, style: np.ndarray, u: np.ndarray) -> np.ndarray:
+    """Turn each uniform number `u` into its answer's noisy rating: a Gaussian, truncated to lie between the cuts."""
+    (row, column, level), sign, below = answers, np.empty(len(u)), np.empty(len(u))
+    for a in range(len(u)):
+        j, r, stretch = column[a], level[a], 1 + style[row[a]]
+        sign[a], start, p = _interval(ratings[a], cuts[j, r] * stretch, cuts[j, r + 1] * stretch)
+        below[a] = min(start + p * u[a], 1 - 1e-16)
+    for a in range(len(u)):
+        u[a] = ratings[a] + sign[a] * quantile(below[a])
+    return u
 
 
 class Sampler:
-    """The chain's state. Each `sweep` redraws every variable given the others."""
+    """The chain's state. `run` redraws each variable in turn, given the others."""
 
     learns_priors = True
 
-    def __init__(
-        self, responses: Responses, n_traits: int, n_groups: int, style: bool, rng: np.random.Generator
-    ) -> None:
-        self.rng, (n, d) = rng, responses.levels.shape
-        row, column = np.nonzero(responses.levels >= 0)
-        self.row, self.column, self.level = (
-            row.astype(np.uint32),
-            column.astype(np.uint32),
-            responses.levels[row, column],
-        )
-        self.by_question = np.argsort(column, kind="stable")
-        self.row_by_question = self.row[self.by_question]
-        self.row_start = np.searchsorted(row, np.arange(n + 1))
-        self.column_start = np.searchsorted(column[self.by_question], np.arange(d + 1))
-
+    def __init__(self, responses: Responses, n_traits: int, style: bool, rng: np.random.Generator) -> None:
+        self.rng, d = rng, len(responses.questions)
         self.n_levels = responses.n_levels
         self.cuts, self.bias = self._starting_cuts(responses)
         self.t = np.hstack([np.zeros((d, 1)), starting_traits(responses, n_traits - 1, rng)])
-        self.s, self.style = np.zeros((n, n_traits)), np.zeros(n)
+        self.s, self.style, self.group = np.zeros((0, n_traits)), np.zeros(0), np.zeros(0, dtype=int)
         self.style_variance = 0.05 if style and self.n_levels.max() > 2 else 0.0
         self.centre, self.trait_precision = np.zeros(n_traits), np.ones(n_traits)
         self.t_precision, self.bias_precision = np.full((d, n_traits), 10.0), 1.0
-        self.group, self.weights = np.zeros(n, dtype=int), np.full(n_groups, 1 / n_groups)
-        self.means, self.precisions = np.zeros((n_groups, n_traits)), np.tile(np.eye(n_traits), (n_groups, 1, 1))
+        self.regroup(1)
+        self.admit(responses.levels)
+
+    def admit(self, levels: np.ndarray) -> None:
+        """Go on with these answers. Their first rows are the respondents so far, and any others start at zero."""
+        row, column = np.nonzero(levels >= 0)
+        self.row, self.column = row, column
+        self.answers = Answers(row.astype(np.uint32), column.astype(np.uint32), levels[row, column].astype(np.uint8))
+        self.by_question = np.argsort(column, kind="stable")
+        self.row_by_question = self.answers.row[self.by_question]
+        self.row_start = np.searchsorted(row, np.arange(len(levels) + 1))
+        self.column_start = np.searchsorted(column[self.by_question], np.arange(levels.shape[1] + 1))
+        new = (0, len(levels) - len(self.s))
+        self.s, self.style, self.group = np.pad(self.s, [new, (0, 0)]), np.pad(self.style, new), np.pad(self.group, new)
+
+    def regroup(self, n_groups: int) -> None:
+        """Start afresh with this many groups, seeded as slices of the strongest trait."""
+        (n, h), strongest = self.s.shape, self.s[:, np.argmax((self.t**2).sum(axis=0))]
+        self.group = strongest.argsort().argsort() * n_groups // max(n, 1)
+        self.weights = np.full(n_groups, 1 / n_groups)
+        self.means, self.precisions = np.zeros((n_groups, h)), np.tile(np.eye(h), (n_groups, 1, 1))
+        if n:
+            self._draw_groups()
 
     def fix_priors(self) -> None:
         """Keep the paper's N(0, 1) priors. Trait 0 becomes respondent bias exactly: every question's loading is 1."""
@@ -162,23 +197,31 @@ class Sampler:
         either_side = np.column_stack([self.n_levels // 2, (self.n_levels + 1) // 2])
         return np.take_along_axis(cuts, either_side, axis=1).mean(axis=1, keepdims=True)
 
-    def sweep(self) -> None:
-        ratings = _ratings(self.row, self.column, self.s, self.t, self.bias)
+    def run(self, sweeps: int, relaxation: float = RELAX) -> None:
+        self.relaxation = relaxation
+        for sweep in range(sweeps):
+            self.sweep(rescale=self.learns_priors and (sweep % 2 == 0 or not relaxation))
+            if self.learns_priors and sweep % 2:  # these follow the traits closely, so every other sweep is enough
+                self._draw_shrinkage()
+                self._draw_groups()
+            if len(self.weights) > 1 and sweep % 2:
+                self._draw_members()
+
+    def sweep(self, rescale: bool) -> None:
+        ratings = _ratings(self.answers, self.s, self.t, self.bias)
         if self.n_levels.max() > 2:
             self._draw_cuts(ratings)
         if self.style_variance:
             self._draw_styles(ratings)
         # Each answer's noisy rating, from a truncated Gaussian. Given these, the rest is linear regression.
-        sign, below, p = _intervals(self.row, self.column, self.level, ratings, self.cuts, self.style)
-        noisy = ratings + sign * special.ndtri(np.minimum(below + p * self.rng.random(len(p)), 1 - 1e-16))
+        noisy = _noisy(self.answers, ratings, self.cuts, self.style, self.rng.random(len(ratings)))
+        if rescale:
+            noisy *= self._draw_scales(noisy - ratings).take(self.column)
         self._draw_respondents(noisy)
         self._draw_questions(noisy)
-        if self.learns_priors:
-            self._draw_shrinkage()
-            self._draw_groups()
 
     def _log_likelihood(self, ratings: np.ndarray, cuts: np.ndarray, style: np.ndarray) -> np.ndarray:
-        return np.log(_intervals(self.row, self.column, self.level, ratings, cuts, style)[2])
+        return np.log(_chances(self.answers, ratings, cuts, style))
 
     def _accept(self, gain: np.ndarray, owner: np.ndarray, prior_gain: np.ndarray) -> np.ndarray:
         """Metropolis, for all questions or all respondents at once."""
@@ -211,18 +254,41 @@ class Sampler:
         self.style = (1 + self.style) / stretch - 1
         self.style_variance = float(0.01 + self.style @ self.style / 2) / self.rng.gamma(1 + len(spread) / 2)
 
+    def _draw_scales(self, noise: np.ndarray) -> np.ndarray:
+        """Stretch a question's ratings and cuts by one factor g (Liu and Wu, 1999): apart, they move slowly."""
+        d, gaps = len(self.t), np.diff(self.cuts) * (self.inner[:, 1:] & self.inner[:, :-1])
+        # p(g) is proportional to g^(count - 1) exp(-g^2 square / 2 + g linear): propose without the last term.
+        count = np.diff(self.column_start) + self.t.shape[1] + 1 + 2 * (self.n_levels - 2)
+        square = np.bincount(self.column, noise**2, d) + (self.t_precision * self.t**2).sum(axis=1)
+        linear = (self.t_precision * self.t) @ self.centre - gaps.sum(axis=1)
+        g = np.sqrt(self.rng.gamma(count / 2, 2 / (square + self.bias_precision * self.bias**2)))
+        g = np.where(np.log(self.rng.random(d)) < (g - 1) * linear, g, 1)
+        self.t, self.bias = self.t * g[:, None], self.bias * g
+        self.cuts = np.where(self.inner, self.cuts * g[:, None], self.cuts)
+        return g
+
+    def _redraw(self, old: np.ndarray, *regressions: np.ndarray) -> np.ndarray:
+        """Adler's over-relaxation: new = mean - a (old - mean) + sqrt(1 - a^2) noise.
+
+        This is as valid as a plain draw, and by landing on the far side of the mean it explores much faster.
+        """
+        a = self.relaxation
+        normal = self.rng.standard_normal(old.shape) * (math.sqrt(1 - a**2) / (1 + a))
+        return (1 + a) * draw_rows(*regressions, normal) - a * old
+
     def _draw_respondents(self, noisy: np.ndarray) -> None:
         shift = np.einsum("gkl,gl->gk", self.precisions, self.means)[self.group]
-        target, normal = noisy - self.bias[self.column], self.rng.normal(size=self.s.shape)
-        self.s = draw_rows(self.row_start, self.column, target, self.t, self.precisions, self.group, shift, normal)
+        target = noisy - self.bias.take(self.column)
+        regressions = self.row_start, self.answers.column, target, self.t, self.precisions, self.group, shift
+        self.s = self._redraw(self.s, *regressions)
 
     def _draw_questions(self, noisy: np.ndarray) -> None:
         d = len(self.t)
         features = np.hstack([self.s, np.ones((len(self.s), 1))])
         diagonal = np.hstack([self.t_precision, np.full((d, 1), self.bias_precision)])
         precision, shift = diagonal[:, :, None] * np.eye(features.shape[1]), diagonal * np.append(self.centre, 0)
-        target, normal = noisy[self.by_question], self.rng.normal(size=shift.shape)
-        w = draw_rows(self.column_start, self.row_by_question, target, features, precision, np.arange(d), shift, normal)
+        old, target = np.column_stack([self.t, self.bias]), noisy.take(self.by_question)
+        w = self._redraw(old, self.column_start, self.row_by_question, target, features, precision, np.arange(d), shift)
         self.t, self.bias = w[:, :-1].copy(), w[:, -1].copy()
 
     def _draw_shrinkage(self) -> None:
@@ -234,11 +300,6 @@ class Sampler:
         total = 1 + self.t_precision[:, 0].sum()
         self.centre[0] = self.rng.normal(self.t_precision[:, 0] @ self.t[:, 0] / total, total**-0.5)
         self.bias_precision = self.rng.gamma(1 + d / 2, 1 / (1 + self.bias @ self.bias / 2))
-
-    def split(self) -> None:
-        """Seed the groups as slices of the strongest trait."""
-        strongest = self.s[:, np.argmax((self.t**2).sum(axis=0))]
-        self.group = strongest.argsort().argsort() * len(self.weights) // len(strongest)
 
     def _draw_groups(self) -> None:
         """Normal-Wishart groups near N(0, I), and Dirichlet weights that let an unneeded group empty."""
@@ -255,7 +316,10 @@ class Sampler:
         self.means = total / strength[:, None] + noise / np.sqrt(strength)[:, None]
         self.weights = rng.dirichlet(0.5 + count) + 1e-12
 
+    def _draw_members(self) -> None:
+        """P(group | s) is proportional to weight * N(s; mean, cov). The largest of log P + Gumbel noise is a draw."""
+        root = np.linalg.cholesky(self.precisions)
         whitened = (self.s - self.means[:, None]) @ root
         log_p = (np.log(self.weights) + np.log(root.diagonal(axis1=1, axis2=2)).sum(axis=1))[:, None]
         log_p = log_p - np.einsum("gik,gik->gi", whitened, whitened) / 2
-        self.group = np.argmax(log_p + rng.gumbel(size=log_p.shape), axis=0)
+        self.group = np.argmax(log_p + self.rng.gumbel(size=log_p.shape), axis=0)

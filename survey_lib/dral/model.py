@@ -6,7 +6,7 @@ import numpy as np
 
 from survey_lib.axes import orientation, principal_axes
 from survey_lib.checks import require_count, require_size
-from survey_lib.dral import ep
+from survey_lib.dral import blocks, ep
 from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.dral.belief import Mixture
 from survey_lib.responses import Responses
@@ -15,6 +15,7 @@ from survey_lib.responses import Responses
 CARE = [ep.Care(0.0, 0.0), ep.Care(1.0, 0.0), ep.Care(1.0, 0.25), ep.Care(1.0, 0.5), ep.Care(1.0, 1.0)]
 PATIENCE = 40  # sweeps between checks for progress
 WELL_ANSWERED = 500  # answers to a question
+CREEP = 0.01 / 64  # the smallest change at which EP stops by default
 FIXED = 1e12  # the precision of a cut that does not move
 
 
@@ -73,15 +74,21 @@ class DRAL(BayesianModel):
         self.question_bias_, self.question_bias_var_ = t[:, -1], t_var[:, -1]
         self.respondent_bias_, self.respondent_bias_var_ = s[:, -1], s_var[:, -1]
         self.cuts_, self.cuts_var_ = moments(state.cuts)
-        self._prepare_interviews(n_levels, first_cut, cut_mean, cut_precision < FIXED)
+        self._prepare_interviews(first_cut, cut_mean, cut_precision < FIXED, responses)
 
     def _prepare_interviews(
-        self, n_levels: np.ndarray, first_cut: np.ndarray, cut_mean: np.ndarray, free: np.ndarray
+        self, first_cut: np.ndarray, cut_mean: np.ndarray, free: np.ndarray, responses: Responses
     ) -> None:
         """A new respondent is x = (s, b_s, each free cut minus its prior mean), with prior N(0, I)."""
+        n_levels = responses.n_levels
         question = np.repeat(np.arange(len(n_levels)), n_levels - 1)
         cut = np.concatenate([first + np.arange(n - 1) for first, n in zip(first_cut, n_levels, strict=True)])
-        slope = np.hstack([self.question_traits_[question], np.ones((len(cut), 1)), -np.eye(len(free))[cut][:, free]])
+        loadings = np.column_stack([self.question_traits_, np.ones(len(n_levels))])
+        if apart := blocks.never_together(responses.levels):
+            loadings = blocks.loadings(
+                blocks.unlinked(loadings @ loadings.T, apart), loadings.shape[1] * min(len(apart), 8)
+            )
+        slope = np.hstack([loadings[question], -np.eye(len(free))[cut][:, free]])
         # What is still unknown about a question acts as extra noise: Var(s.t) gains v_t E[s^2], and E[s^2] = 1.
         noise = self.beta**2 + self.question_bias_var_ + self.question_traits_var_.sum(axis=1)
         self.freeze(slope, self.question_bias_[question] - cut_mean[cut], noise)
@@ -89,9 +96,11 @@ class DRAL(BayesianModel):
 
 
 def circling(trace: list[float]) -> bool:
-    """Are the ratings still moving a good deal, and hardly less than they were a while ago?"""
+    """Are the ratings moving a good deal, and hardly less than a while ago? Or still creeping, very late on?"""
     if len(trace) % PATIENCE or len(trace) < 2 * PATIENCE:
         return False
+    if len(trace) >= 20 * PATIENCE and len(trace) % (5 * PATIENCE) == 0:
+        return min(trace) > CREEP
     return min(trace[-PATIENCE:]) > max(0.005, 0.5 * min(trace[-2 * PATIENCE : -PATIENCE]))
 
 

@@ -1,5 +1,6 @@
 """Open a saved model."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from survey_lib.dral.bayesian import KEPT, BayesianModel
 from survey_lib.dral.belief import Mixture
 from survey_lib.dral.calibrated import CalibratedDRAL
 from survey_lib.dral.model import DRAL
-from survey_lib.responses import Question
+from survey_lib.responses import Question, importance
 
 MODELS = {model.__name__: model for model in (DRAL, CalibratedDRAL)}
 
@@ -38,8 +39,12 @@ def _rebuild(content: dict) -> BayesianModel:
     cuts = bank.first[-1]
     if shapes != [(size, cuts), (cuts,), (d,), (groups,), (groups, size), (groups, size, size)]:
         raise ValueError("its arrays do not fit together")
+    if "importance_" not in content["learned"]:  # version 1
+        model.importance_ = importance(model.questions_, model.condition(np.full(d, -1)).variance)
+        model.n_answers_ = np.full(d, 1e6)  # not recorded, so taken to be plenty
     return model
 
 
-def _question(name: str, codes: list, labels: list, wording: str, missing: list) -> Question:
-    return Question(name, tuple(codes), tuple(labels), wording, tuple(missing))
+def _question(name: str, codes: list, labels: list, missing: list, asked_if: Sequence = (), **texts: str) -> Question:
+    condition = (asked_if[0], tuple(asked_if[1])) if asked_if else ()
+    return Question(name, tuple(codes), tuple(labels), missing=tuple(missing), asked_if=condition, **texts)

@@ -10,7 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from survey_lib.interview import Interview
 from survey_lib.model import SurveyModel
-from survey_lib.responses import Question, Responses
+from survey_lib.responses import Responses
+from survey_lib.skips import Skips
 
 METRICS = ["mse", "wrong", "whole"]
 Method = tuple[SurveyModel, Any]  # a model, and a rule or None for its default
@@ -29,32 +30,30 @@ def interview_errors(
     errors = np.full((length + 1, len(truth)), np.nan)
     for k in range(length + 1):
         np.subtract(interview.belief.expected, truth, out=errors[k])
-        if k == length or (question := interview.next_question()) is None:
-            break
-        truth[reply(interview, question, levels)] = np.nan
+        if k < length and (question := interview.next_question()) is not None:
+            truth[reply(interview, question, levels)] = np.nan
     return errors
 
 
 def reply(interview: Interview, question: Hashable, levels: np.ndarray) -> int:
     """Answer as the respondent with these levels did, or decline. Returns the question's column."""
     j = interview.position(question)
-    if levels[j] < 0:
-        interview.skip(question)
-    else:
-        interview.answer(question, interview.model.questions_[j].codes[levels[j]])
+    interview.record(j, int(levels[j]))
     return j
 
 
-def score(errors: np.ndarray, questions: Sequence[Question]) -> np.ndarray:
+def score(errors: np.ndarray, held_out: Responses, importance: np.ndarray) -> np.ndarray:
     """Errors (respondent, k, question) to scores (respondent, k, metric), NaN where nothing is left to predict.
 
-    The metrics are squared error and share wrong on the unasked questions, and error over the whole questionnaire.
+    The metrics are squared error and share wrong on the unasked questions, and error over the whole questionnaire,
+    in which asked questions count zero and those that do not apply do not count.
     """
-    d, counted = len(questions), np.isfinite(errors).sum(axis=2)
-    half_step = np.array([np.diff(question.codes).min() / 2 for question in questions])
+    counted = np.isfinite(errors).sum(axis=2)
+    half_step = np.array([np.diff(question.codes).min() / 2 for question in held_out.questions])
     share = np.where(counted > 0, 1 / np.maximum(counted, 1), np.nan)
-    mse, wrong = np.nansum(errors**2, axis=2) * share, (np.abs(errors) > half_step - 1e-9).sum(axis=2) * share
-    return np.stack([mse, wrong, mse * (d - np.arange(errors.shape[1])) / d], axis=2)  # asked questions count zero
+    mse, wrong = np.nan_to_num(errors**2) @ importance * share, (np.abs(errors) > half_step - 1e-9).sum(axis=2) * share
+    d = (~Skips(held_out.questions).closed(held_out.levels)).sum(axis=1, keepdims=True)
+    return np.stack([mse, wrong, mse * (d - np.arange(errors.shape[1])).clip(0) / d], axis=2)
 
 
 @dataclass(frozen=True)
@@ -87,6 +86,6 @@ class Protocol:
                     interview_errors(fitted[id(model)], levels, length, rule, random_state=seed)
                     for levels, seed in zip(held_out.levels, seeds, strict=True)
                 ]
-                scores = score(np.array(errors), train.questions)
+                scores = score(np.array(errors), held_out, self.pool.importance())
                 results.append(np.ma.masked_invalid(scores).mean(axis=0).filled(np.nan))
         return results

@@ -125,7 +125,7 @@ class Study:
         protocol = self.protocol
         data = (
             hashlib.sha256(self.pool.levels.tobytes()).hexdigest(),
-            [q.codes for q in self.pool.questions],
+            [(q.codes, q.asked_if) for q in self.pool.questions],
         )
         settings = type(model).__name__, model.get_params(), rule or model.default_rule, p, length
         key = repr((data, protocol.train_size, protocol.targets, protocol.seed, settings, source_digest()))

@@ -1,5 +1,6 @@
-"""A shortened survey, ready to field."""
+"""A shortened survey: the form, the platforms that field it, and the estimates from its answers."""
 
-from survey_lib.form.tree import Form
+from survey_lib.form.estimates import toplines
+from survey_lib.form.form import Form, load_form
 
-__all__ = ["Form"]
+__all__ = ["Form", "load_form", "toplines"]

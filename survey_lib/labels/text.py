@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -37,3 +38,9 @@ def fold(text: str) -> str:
     text = re.sub(r"(?<=\w\w\w)(/[ao]s?\b|\([aeo]s?\)|[·.]e\b)|['`´’]", "", text.casefold())
     letters = "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
     return " ".join(re.findall(r"[^\W_]+", letters))
+
+
+def listed(names: Iterable, most: int = 8) -> str:
+    """For a sentence: "A, B, C and 12 more"."""
+    texts = [str(name) for name in names]
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if texts[most:] else "")

@@ -15,6 +15,8 @@ from survey_lib.reading.names import Hint
 from survey_lib.reading.table import Column
 from survey_lib.responses import MAX_LEVELS
 
+LONE = "a lone coded column, in no battery: it may hold categories"
+
 
 @dataclass(eq=False)
 class Battery:
@@ -147,7 +149,7 @@ def judge(
             elif column in vouched or _stands_alone(column, battery, known, worded_file, tiny_file):
                 yield column, replace(entry, reason="a usual rating scale")
             else:
-                yield column, entry.held_back("a lone coded column, in no battery: it may hold categories")
+                yield column, entry.held_back(LONE)
 
 
 def _scale_of(battery: Battery, is_real: bool) -> Entry:

@@ -2,18 +2,22 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from survey_lib.labels import as_number, is_no_answer, normalise
-from survey_lib.reading import evidence, people
+from survey_lib.labels import as_number, is_no_answer, name_key, normalise
+from survey_lib.reading import conditions, evidence, people
+from survey_lib.reading.batteries import LONE
 from survey_lib.reading.declarations import Declarations, by_column, listed, matching
-from survey_lib.reading.entry import BACKGROUND, HELD_BACK, ID, QUESTION, WEIGHT, Coding, Entry, left_out
+from survey_lib.reading.entry import BACKGROUND, HELD_BACK, ID, QUESTION, WEIGHT, Coding, Entry, left_out, question
 from survey_lib.reading.shapes import SEPARATOR
 from survey_lib.reading.table import Column, Table
 from survey_lib.responses import MAX_QUESTIONS, Question, Responses
+from survey_lib.scores import Scores
+from survey_lib.skips import Skips
 
 NO_YES = ("No", "Yes")
 SLIDER_LEVELS = 11
@@ -48,6 +52,44 @@ class Codebook:
             if role != BACKGROUND and len(found) > 1:
                 raise ValueError(f"{role} must name one column, not {len(found)}")
             self.entries |= dict.fromkeys(found, Entry(role, f"{role}, as declared"))
+        self._admit_gates()
+
+    def _admit_gates(self) -> None:
+        """A lone coded column is a question after all if it is a declared gate, or decides who answered others."""
+        lone = [column for column in self.having(HELD_BACK) if self.entries[column.name].reason == LONE]
+        if lone:
+            gates = {name_key(gate) for entry in self.declared.conditions.values() for gate in listed(entry)}
+            pairs = [
+                name
+                for name in self.entries
+                if self.columns[name] in lone and len(self.entries[name].coding.scale) == 2
+            ]
+            questions, levels, _ = self._code([n for n, e in self.entries.items() if e.role == QUESTION or n in pairs])
+            gates |= {
+                name_key(each.gate) for each in conditions.shown(questions, levels).values() if not each.exceptions
+            }
+            for name in (column.name for column in lone if name_key(column.name) in gates):
+                self.entries[name] = question("it decides who answered others", **vars(self.entries[name].coding))
+
+    def _code(self, names: list) -> tuple[list[Question], np.ndarray, list]:
+        """These columns' questions, everybody's levels, and the column that each question came from."""
+        coded = [(*part, name) for name in names for part in self._coded(self.columns[name], self.entries[name].coding)]
+        if len(coded) > MAX_QUESTIONS:
+            raise ValueError(f"there are {len(coded):,} questions; a survey has 1 to {MAX_QUESTIONS:,}")
+        levels = (
+            np.column_stack([part[1] for part in coded]) if coded else np.zeros((len(self.table.frame), 0), np.int8)
+        )
+        return [part[0] for part in coded], levels, [part[2] for part in coded]
+
+    @cached_property
+    def _questions(self) -> tuple[list[Question], np.ndarray, list]:
+        return self._code([column.name for column in self.having(QUESTION)])
+
+    @cached_property
+    def conditions(self) -> dict[Hashable, conditions.Condition | None]:
+        """Each question's skip logic. What is declared overrides what the answers show."""
+        questions, levels, _ = self._questions
+        return {**conditions.shown(questions, levels), **conditions.declared(self.declared.conditions, questions)}
 
     def having(self, role: str) -> list[Column]:
         return [self.columns[name] for name, entry in self.entries.items() if entry.role == role]
@@ -81,18 +123,28 @@ class Codebook:
 
     def responses(self) -> Responses:
         self._require_questions()
-        questions, levels, notes = [], [], {}
-        for name, entry in self.entries.items():
-            coded = list(self._coded(self.columns[name], entry.coding)) if entry.role == QUESTION else []
-            questions += [question for question, _ in coded]
-            levels += [each for _, each in coded]
-            for part in [question.name for question, _ in coded] or [name]:
-                notes[part] = self._note(name)
-        if len(questions) > MAX_QUESTIONS:
-            raise ValueError(f"there are {len(questions):,} questions; a survey has 1 to {MAX_QUESTIONS:,}")
+        questions, levels, sources = self._questions
+        names = [each.name for each in questions]
+        instructions = by_column(self.declared.instructions, names, "question")
+        rules = {name: each[:2] for name, each in self.conditions.items() if each and not each.exceptions}
+        questions = [
+            replace(q, asked_if=rules.get(q.name, ()), instruction=instructions.get(q.name, "")) for q in questions
+        ]
+        levels = np.where(Skips(questions).closed(levels), np.int8(-1), levels)  # only where the user declares so
+        scores = {
+            str(name): by_column(key, names, "question") if isinstance(key, Mapping) else key
+            for name, key in self.declared.scores.items()
+        }
+        Scores(scores, questions)
+        parts = defaultdict(list)
+        for each, source in zip(questions, sources, strict=True):
+            parts[source].append(each)
+        notes: dict[Hashable, str] = {}
+        for name in self.entries:
+            notes |= {each.name: self._note(name) + _asked_if(each) for each in parts[name]} or {name: self._note(name)}
         who = people.table(self.having(ID), self.having(WEIGHT), self.having(BACKGROUND), len(self.table.frame))
         roles = {name: entry.role for name, entry in self.entries.items() if entry.role != QUESTION}
-        return Responses(np.column_stack(levels), tuple(questions), notes, roles, who)
+        return Responses(levels, tuple(questions), notes, roles, who, scores)
 
     def _require_questions(self) -> None:
         for pattern in listed(self.declared.columns or []):
@@ -128,12 +180,17 @@ class Codebook:
         elif coding.ticks:
             own = _ticked(column, coding, missing)
             anyone = np.max([_ticked(self.columns[name], coding, missing) for name in coding.ticks], axis=0) > 0
-            question = Question(column.name, (0, 1), coding.labels or NO_YES, column.wording)
-            yield question, np.where(anyone, own.clip(0), own)
+            yield (
+                Question(column.name, (0, 1), coding.labels or NO_YES, column.wording),
+                np.where(anyone, own.clip(0), own),
+            )
         else:
-            question = _question(column, coding, missing)
             levels = [_level(column, text, coding, missing) for text in column.texts]
-            yield question, np.array([*levels, -1], dtype=np.int8)[column.which]
+            yield _question(column, coding, missing), np.array([*levels, -1], dtype=np.int8)[column.which]
+
+
+def _asked_if(each: Question) -> str:
+    return f"; asked only if {each.asked_if[0]} is {' or '.join(map(str, each.asked_if[1]))}" if each.asked_if else ""
 
 
 def _without_missing(column: Column, entry: Entry) -> Entry:
@@ -152,6 +209,8 @@ def _question(column: Column, coding: Coding, missing: set[str]) -> Question:
         )
     elif isinstance(codes[0], str):
         codes, labels = coding.codes or tuple(range(len(codes))), labels or coding.scale
+    if len(labels) == 2 < len(codes):  # the ends alone
+        labels = (labels[0], *(f"{code:g}" for code in codes[1:-1]), labels[1])
     return Question(
         column.name, codes, labels, column.wording, tuple(sorted(missing - {normalise(code) for code in codes}))
     )

@@ -22,6 +22,9 @@ class Declarations:
     questions: Sequence[Mapping[str, Any]] = ()
     wording: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    instructions: Mapping[str, str] = field(default_factory=dict)
+    conditions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    scores: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     id: str | None = None
     weight: str | None = None
     background: Sequence[str] = ()
@@ -30,9 +33,9 @@ class Declarations:
     long: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
-        for name in ("scales", "wording", "labels"):
+        for name in ("scales", "wording", "labels", "instructions", "conditions", "scores"):
             if not isinstance(getattr(self, name), Mapping):
-                raise ValueError(f"{name} must be a table, with an entry for each column")
+                raise ValueError(f"{name} must be a table")
         if not all(isinstance(entry, Mapping) and "columns" in entry for entry in listed(self.questions)):
             raise ValueError("each entry of questions needs its columns")
 
@@ -71,7 +74,7 @@ def listed(values: Any) -> list:
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
 
 
-def matching(patterns: Any, names: list) -> list:
+def matching(patterns: Any, names: list, kind: str = "column") -> list:
     """The columns that these names pick out, whatever their case; * stands for any text."""
     exact, found = set(names), []
     for pattern in listed(patterns):
@@ -81,13 +84,13 @@ def matching(patterns: Any, names: list) -> list:
         regex = re.compile(".*".join(map(re.escape, name_key(pattern).split("*"))))
         matches = [name for name in names if regex.fullmatch(name_key(name))]
         if not matches:
-            raise ValueError(f"the file has no column {pattern!r}")
+            raise ValueError(f"the file has no {kind} {pattern!r}")
         found += matches
     return list(dict.fromkeys(found))
 
 
-def by_column(settings: Mapping[str, Any], names: list) -> dict[Hashable, Any]:
-    return {name: value for pattern, value in settings.items() for name in matching([pattern], names)}
+def by_column(settings: Mapping[str, Any], names: list, kind: str = "column") -> dict[Hashable, Any]:
+    return {name: value for pattern, value in settings.items() for name in matching([pattern], names, kind)}
 
 
 def _coding(columns: list, **settings: Any) -> Coding:

@@ -114,6 +114,17 @@ def _entry(codebook: Codebook, columns: list[Column], coding: Coding) -> Iterato
 
 
 def _tables(codebook: Codebook) -> Iterator[str]:
-    yield "\n# What the form shows for a question, where the file's own wording will not do."
-    yield "[wording]"
-    yield from (f"{_value(name)} = {_value(text)}" for name, text in codebook.declared.wording.items())
+    yield "\n# Skip logic: a question applies only after these answers to its gate. {} makes it apply to all."
+    yield "[conditions]"
+    for name, condition in codebook.conditions.items():
+        line = f"{_value(name)} = {_value({condition.gate: condition.answers} if condition else {})}"
+        doubtful = condition and condition.exceptions
+        yield f"# {line}  # but {condition.exceptions} others answered it" if condition and doubtful else line
+    examples = {
+        "scores": "Scores to aim at, with -1 for a reversed question: Calm = { Q1 = 1, Q4 = -1 }",
+        "wording": 'What the form asks, where the file\'s own wording will not do: Q1 = "How calm are you?"',
+        "instructions": 'A line under the question: "Q*" = "Think of the last week."',
+    }
+    for key, example in examples.items():
+        yield f"\n# {example}\n[{key}]"
+        yield from (f"{_value(name)} = {_value(value)}" for name, value in getattr(codebook.declared, key).items())

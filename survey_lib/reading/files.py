@@ -154,11 +154,12 @@ def _read_text(text: str) -> Table:
     stream = io.StringIO(text, newline=None)
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
     next(islice(reader, headings.rows - 1, None), None)
+    # A first row of text stops pandas from turning a column into numbers, which would make the id 007 into 7.
+    guard = separator.join("-" * len(names)) + "\n" * reader.line_num
     frame = pd.read_csv(
-        io.StringIO("\n" * reader.line_num + stream.read()), sep=separator, header=None, names=range(len(names) + 1),
-        index_col=False, dtype="category", na_values=[""], keep_default_na=False, skipinitialspace=True,
-        low_memory=False,
-    )  # fmt: skip
+        io.StringIO(guard + stream.read()), sep=separator, header=None, names=range(len(names) + 1), index_col=False,
+        dtype="category", na_values=[""], keep_default_na=False, skipinitialspace=True, low_memory=False,
+    )[1:]  # fmt: skip
     if (extra := frame.pop(len(names)).notna()).any():
         raise ValueError(f"respondent {extra.argmax() + 1} has more cells than the header has names")
     frame = layouts.respondents(frame, headings.top).set_axis(names, axis=1)

@@ -1,14 +1,16 @@
 """Reading a survey file, from end to end."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 
-from survey_lib.reading import files, rows
+from survey_lib.labels import name_key
+from survey_lib.reading import files, people, rows
 from survey_lib.reading.codebook import Codebook
 from survey_lib.reading.declarations import Declarations
 from survey_lib.responses import Responses
@@ -26,7 +28,9 @@ def read_responses(path: Source, **declarations: Any) -> Responses:
     scales: column -> its codes, its labels from lowest to highest, or {label: code}.
     missing: values that mean no answer, for every column or as column -> values.
     questions: entries as `survey-lib codebook` drafts them, which also declare sliders and select-all answers.
-    wording, labels: column -> the question, and its options, as the form should show them.
+    wording, instructions, labels: column -> what the form shows. Two labels for a longer scale are its ends.
+    conditions: skip logic, as column -> {its gate: the answers after which it applies}.
+    scores: score -> {column: 1, or -1 to reverse it}, for `shorten` to aim at.
     id, weight, background: the columns of the result's `people`.
     sheet: the Excel sheet, where several hold tables. encoding: the text's, such as "cp1250".
     long: the respondent, question and answer columns of a file with a row for each answer.
@@ -62,3 +66,17 @@ def _naming(path: Source) -> Iterator[None]:
     except (ValueError, OSError) as error:
         name = "the table" if isinstance(path, pd.DataFrame) else Path(path).name
         raise ValueError(f"{name}: {str(error).strip()}") from None
+
+
+def read_people(path: Source, id: str = "", weight: str = "", background: Sequence[str] = ()) -> pd.DataFrame:
+    """A table of weights and background, indexed by id. Without `id`, the first column holds the ids."""
+    with _naming(path):
+        columns = {name_key(column.name): column for column in files.read_table(path, None, None).columns()}
+        for name in filter(None, [id, weight, *background]):
+            if name_key(name) not in columns:
+                raise ValueError(f"it has no column {name!r}")
+        ids = columns[name_key(id)] if id else next(iter(columns.values()))
+        weights, others = (
+            [replace(columns[name_key(name)], name=name) for name in names if name] for names in ([weight], background)
+        )
+        return people.table([ids], weights, others, len(ids.which))

@@ -1,0 +1,63 @@
+from . import claims, datasets, dral, experiment, form, reading, rules, sources, storage
+from .baselines.adaptive import AdaptiveRegressionBaseline, NeuralNetworkBaseline
+from .baselines.fixed_form import FixedFormBaseline
+from .baselines.pca import PCABaseline, ProbabilisticPCABaseline
+from .baselines.regression import (
+    CompleteCaseBaseline,
+    LinearBaseline,
+    MissingIndicatorBaseline,
+    RepairedMissingIndicatorBaseline,
+)
+from .baselines.svm import SVMBaseline
+from .beliefs import Guess
+from .datasets.public import load_dataset, simulate
+from .dral import gibbs
+from .dral.calibrated import CalibratedDRAL
+from .dral.model import DRAL
+from .dral.saved import load_model
+from .form import Form, load_form, toplines
+from .form.answers import read_answers
+from .interview import Interview
+from .model import SurveyModel
+from .reading import read_responses
+from .responses import Question, Responses
+from .sources import Study
+
+__all__ = [
+    "DRAL",
+    "AdaptiveRegressionBaseline",
+    "CalibratedDRAL",
+    "CompleteCaseBaseline",
+    "FixedFormBaseline",
+    "Form",
+    "Guess",
+    "Interview",
+    "LinearBaseline",
+    "MissingIndicatorBaseline",
+    "NeuralNetworkBaseline",
+    "PCABaseline",
+    "ProbabilisticPCABaseline",
+    "Question",
+    "RepairedMissingIndicatorBaseline",
+    "Responses",
+    "SVMBaseline",
+    "Study",
+    "SurveyModel",
+    "claims",
+    "datasets",
+    "dral",
+    "experiment",
+    "form",
+    "reading",
+    "rules",
+    "sources",
+    "storage",
+    "gibbs",
+    "load_dataset",
+    "load_form",
+    "load_model",
+    "read_answers",
+    "read_responses",
+    "simulate",
+    "toplines",
+]

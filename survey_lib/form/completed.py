@@ -1,0 +1,33 @@
+"""Each respondent's answers and scores, filled in by the model, and marked as asked or predicted."""
+
+import numpy as np
+import pandas as pd
+
+from survey_lib.form.fieldwork import marked
+from survey_lib.form.form import Form
+from survey_lib.responses import BOOKKEEPING, levels_for
+from survey_lib.scores import Scores
+
+SOURCES = ["asked", "predicted", "declined, so predicted", "does not apply"]
+
+
+def completed(form: Form, answers: pd.DataFrame) -> pd.DataFrame:
+    """Beside each question and score is a column that gives its source. A score also has its standard error."""
+    model, scores = form.model, Scores(form.scores, form.model.questions_)
+    given = levels_for(answers, model.questions_)
+    codes = model.completed(given, model.expected(given))
+    scored = np.array([model.scored(row, model.condition(row), scores) for row in given] if scores.names else [])
+    declined = marked(answers["_declined"], given.shape[1]) if "_declined" in answers else False
+    source = np.select([given >= 0, np.isnan(codes), declined], [0, 3, 2], 1)
+
+    columns: list[tuple] = [(name, answers[name].to_numpy()) for name in BOOKKEEPING[1:5] if name in answers]
+    for s, name in enumerate(scores.names):
+        whole = np.where(np.isnan(scored[:, s, 0]), 3, (given[:, scores.members[s]] < 0).any(axis=1))
+        columns += [(name, scored[:, s, 0].round(3)), (f"{name} (standard error)", scored[:, s, 1].round(3))]
+        columns.append((f"{name} (source)", pd.Categorical.from_codes(whole, SOURCES)))
+    for j, name in enumerate(model.names_):
+        columns += [
+            (name, codes[:, j].round(3)),
+            (f"{name} (source)", pd.Categorical.from_codes(source[:, j], SOURCES)),
+        ]
+    return pd.concat([pd.Series(values, answers.index, name=name) for name, values in columns], axis=1)

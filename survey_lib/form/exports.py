@@ -1,0 +1,75 @@
+"""The form's files. Each platform's is made from form.json's content alone, so they all ask the same."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from survey_lib.form import surveyjs, xlsform
+from survey_lib.outputs import csv_bytes
+from survey_lib.pages import TEMPLATES
+from survey_lib.responses import BOOKKEEPING, Question
+
+_GRID = re.compile(r"(?P<stem>.+?)(?: ?\[(?P<a>.+)\]| - (?P<b>.+))", re.DOTALL)  # "Rate [Tea]", "Rate - Tea"
+
+
+def described(questions: Sequence[Question], askable: np.ndarray) -> list[dict[str, Any]]:
+    """The questions as form.json lists them."""
+    position = {question.name: j for j, question in enumerate(questions)}
+    grids = [_GRID.fullmatch(question.wording or str(question.name)) for question in questions]
+    stems = Counter(grid["stem"] for grid in grids if grid)
+    found = []
+    for question, grid, may_ask in zip(questions, grids, askable.tolist(), strict=True):
+        entry: dict[str, Any] = {"name": question.name, "text": question.wording or str(question.name)}
+        entry |= {"codes": question.codes, "options": _options(question), "askable": may_ask}
+        if grid and stems[grid["stem"]] > 1:
+            entry |= {"stem": grid["stem"], "item": grid["a"] or grid["b"]}
+        if question.instruction:
+            entry["instruction"] = question.instruction
+        if question.asked_if:
+            gate = position[question.asked_if[0]]
+            entry["asked_if"] = {
+                "question": gate,
+                "options": list(map(questions[gate].codes.index, question.asked_if[1])),
+            }
+        found.append(entry)
+    return found
+
+
+def _options(question: Question) -> list[str]:
+    """Where only some points have words, every point shows its number."""
+    numbers = [f"{code:g}" for code in question.codes]
+    if not any(map(str.__eq__, question.options, numbers)):
+        return list(question.options)
+    return [text if text.startswith(n) else f"{n} – {text}" for n, text in zip(numbers, question.options, strict=True)]
+
+
+def files(form: dict[str, Any]) -> dict[str, bytes]:
+    header = csv_bytes(pd.DataFrame(columns=[*BOOKKEEPING, *(question["name"] for question in form["questions"])]))
+    return {
+        "form.json": json.dumps(form).encode(),
+        "form.csv": csv_bytes(table(form)),
+        "form.html": TEMPLATES.get_template("form.html").render(form=form, header=header.decode()).encode(),
+        "form.xlsx": xlsform.workbook(form),
+        "form.surveyjs.json": json.dumps(surveyjs.survey(form)).encode(),
+    }
+
+
+def table(form: dict[str, Any]) -> pd.DataFrame:
+    """The tree with a row for each answer. A fixed list has a row for each of its questions, in order."""
+    rows: list[tuple] = []
+    end = "probes" if form["probes"] else "end"
+    for number, node in enumerate(form["nodes"]):
+        if "ask" in node:
+            question = form["questions"][node["ask"]]
+            answers = zip([*question["codes"], "declined"], [*question["options"], ""], node["next"], strict=True)
+            rows += [(number, question["name"], code, label, then or end) for code, label, then in answers]
+        for k, j in enumerate(node.get("list", []), start=1):
+            rows.append(
+                (number, form["questions"][j]["name"], "any", "", end if k == len(node["list"]) else "next row")
+            )
+    return pd.DataFrame(rows, columns=["node", "question", "answer", "label", "next"])

@@ -1,0 +1,99 @@
+"""What each respondent was asked, and with what chance."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from survey_lib.form.tree import Tree
+from survey_lib.labels import normalise
+from survey_lib.responses import Question, Responses, levels_for
+from survey_lib.skips import Skips
+
+Cores = Iterable[list[int]]  # each respondent's core questions
+
+
+class Fieldwork(NamedTuple):
+    """Each array is respondents x questions."""
+
+    levels: np.ndarray  # -1 where not asked, or declined
+    core: np.ndarray
+    probed: np.ndarray
+    chance: np.ndarray  # of being asked, given the core: 1 in the core, and 0 for a question that could not come up
+    applies: np.ndarray  # False where the full questionnaire would not have asked it either
+
+    def to_frame(self, questions: Sequence[Question], index: pd.Index) -> pd.DataFrame:
+        """The codes given, and two columns that mark probes and refusals by the questions' numbers."""
+        frame = Responses(self.levels, tuple(questions)).to_frame().set_axis(index)
+        declined = (self.core | self.probed) & (self.levels < 0)
+        return frame.assign(_probes=marks(self.probed), _declined=marks(declined))
+
+
+def marks(chosen: np.ndarray) -> list[str]:
+    """Such as "q3 q17", counting from 1."""
+    names = np.array([f"q{j + 1}" for j in range(chosen.shape[1])], dtype=object)
+    return [" ".join(names[row]) for row in chosen]
+
+
+def marked(column: pd.Series, n_questions: int) -> np.ndarray:
+    """The reverse of `marks`."""
+    chosen = np.zeros((len(column), n_questions), dtype=bool)
+    for row, text in zip(chosen, column.astype(object).fillna(""), strict=True):
+        numbers = [int(number) - 1 for number in re.findall(r"\d+", str(text))]
+        if numbers and not 0 <= min(numbers) <= max(numbers) < n_questions:
+            raise ValueError(f"{column.name} marks a question that this form does not have")
+        row[numbers] = True
+    return chosen
+
+
+def _design(
+    cores: Cores, skips: Skips, askable: np.ndarray, n_probes: int, levels: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Each respondent's core, every question's chance, and whether it applies."""
+    core = np.zeros(levels.shape, dtype=bool)
+    for row, asked in zip(core, cores, strict=True):
+        row[asked] = True
+    is_open = skips.open(np.where(core, levels, -1))
+    pool = askable & is_open & ~core
+    chance = core + pool * np.minimum(1, n_probes / np.maximum(pool.sum(axis=1, keepdims=True), 1))
+    applies = np.ones(levels.shape, dtype=bool)
+    for j in skips.gated:
+        gate = skips.gate[j]
+        applies[:, j] = applies[:, gate] & (is_open[:, j] | ~core[:, gate])
+    return core, chance, applies
+
+
+def simulate(
+    cores: Cores, skips: Skips, askable: np.ndarray, n_probes: int, levels: np.ndarray, rng: np.random.Generator
+) -> Fieldwork:
+    """Field the form to people with these answers. They decline what they left blank."""
+    core, chance, applies = _design(cores, skips, askable, n_probes, levels)
+    pool = (chance > 0) & ~core
+    probed = pool & (np.where(pool, rng.random(pool.shape), 2).argsort(axis=1).argsort(axis=1) < n_probes)
+    return Fieldwork(np.where(core | probed, levels, np.int8(-1)), core, probed, chance, applies)
+
+
+def finished(answers: pd.DataFrame) -> pd.DataFrame:
+    """Somebody who left early had no known chance of the later questions, so only finished interviews can count."""
+    if "_finished" not in answers:
+        return answers
+    return answers[answers["_finished"].astype(object).map(normalise).isin(["yes", "true", "1"]).to_numpy()]
+
+
+def from_frame(
+    tree: Tree, askable: np.ndarray, n_probes: int, questions: Sequence[Question], answers: pd.DataFrame
+) -> Fieldwork:
+    """The fieldwork behind a table of answers, which must be what this form would have asked."""
+    levels = levels_for(answers, questions)
+    core, chance, applies = _design(map(tree.walk, levels), tree.skips, askable, n_probes, levels)
+    pool, beyond = (chance > 0) & ~core, (levels >= 0) & ~core
+    probed = marked(answers["_probes"], len(questions)) if "_probes" in answers else beyond | (pool & (chance == 1))
+    wrong = ((beyond | probed) & ~(pool & probed)).any(axis=1) | (probed.sum(axis=1) > n_probes)
+    if wrong.any():
+        raise ValueError(f"row {answers.index[wrong.argmax()]} holds answers that this form would not have asked for")
+    short = probed.sum(axis=1) < np.minimum(n_probes, pool.sum(axis=1))
+    if short.any():
+        raise ValueError(f"row {answers.index[short.argmax()]} lacks some of its probes: keep the _probes column")
+    return Fieldwork(levels, core, probed, chance, applies)

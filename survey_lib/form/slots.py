@@ -1,0 +1,51 @@
+"""What the XLSForm and SurveyJS forms share: one *slot* for each position, which looks its question up in the tree.
+
+Both keep lists as text, in pieces of a fixed width, and both leave one `record` of the interview, whatever else the
+platform exports:
+
+    survey-lib|the form's id|q0003_2,q0017_99,|q0008_1,|the respondent's id|when it started
+
+The core's answers come first, and then the probes'. q0003_2 is option 2 of question 3, and option 99 declines.
+"""
+
+from typing import Any, NamedTuple
+
+MARK, DECLINED, DECLINE_LABEL = "survey-lib", 99, "Prefer not to answer"
+ID_LABEL = "Your id, if you were given one"
+WIDTH = 5  # of "q0003", and of a node's number
+
+
+class Row(NamedTuple):
+    """One node of the tree."""
+
+    plan: str  # the question that it asks, or its list
+    depth: int  # how many slots come before it
+    following: str  # the next node after declining, and then after each option; empty for a list
+
+
+def code(j: int) -> str:
+    return f"q{j + 1:04}"
+
+
+def rows(form: dict[str, Any]) -> list[Row]:
+    """A node that ends the tree leads to a last, empty list."""
+    nodes, depths, found = form["nodes"], {0: 0}, []
+    if len(nodes) >= 10**WIDTH:
+        raise ValueError(f"a tree of {len(nodes):,} nodes is too large to export: lower its budget")
+    for number, node in enumerate(nodes):
+        following = [len(nodes) if then is None else then for then in node.get("next", [])]
+        depths |= dict.fromkeys(following, depths[number] + 1)
+        plan = "".join(map(code, node.get("list", [node.get("ask")])))
+        found.append(Row(plan, depths[number], "".join(f"{then:0{WIDTH}}" for then in following[-1:] + following[:-1])))
+    return [*found, Row("", 0, "")]
+
+
+def opening_answers(question: dict[str, Any]) -> list[str]:
+    """The answers to its gate, as the record writes them, after which a question applies."""
+    condition = question.get("asked_if")
+    return [f"{code(condition['question'])}_{level + 1}," for level in condition["options"]] if condition else []
+
+
+def heading(question: dict[str, Any]) -> tuple[str, str]:
+    """A question's title, and the smaller text beside it: its grid's stem, and its instruction."""
+    return question.get("item", question["text"]), " ".join(filter(None, map(question.get, ("stem", "instruction"))))

@@ -1,0 +1,99 @@
+"""A wave of interviews, with its weights and background: all that `survey-lib estimate` publishes."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from survey_lib.form.answers import join_people, read_answers
+from survey_lib.form.completed import completed
+from survey_lib.form.first_wave import MOST_GROUPS, FirstWave
+from survey_lib.form.form import load_form
+from survey_lib.labels import listed
+from survey_lib.outputs import csv_bytes
+from survey_lib.reading import read_people
+
+COLUMNS = ["what", "question", "code", "label", "by", "group", "estimate", "low", "high", "asked"]
+
+
+class Wave:
+    """`folder` is the one that `shorten` wrote. `id`, `weight` and `by` are columns of the table `people`."""
+
+    def __init__(
+        self, folder: str | Path, answers: Sequence[str | Path], people: str | Path = "", id: str = "",
+        weight: str = "", by: Sequence[str] = (),
+    ) -> None:  # fmt: skip
+        if (weight or by) and not people:
+            raise ValueError("weights and groups come from a table of your own: pass it as people (--people)")
+        self.form, self.by = load_form(folder), list(dict.fromkeys(by))
+        self.answers = read_answers(self.form, *answers)
+        self.interviews = self.form.read(self.answers)
+        self.people = pd.DataFrame(index=self.interviews.index)
+        if people:
+            self.people = join_people(self.people, read_people(people, id, weight, self.by))
+        self.weights = self.people[weight] if weight else None
+        if self.weights is not None and (lacking := self.weights.isna()).any():
+            raise ValueError(
+                f"{Path(people).name} has no weight for {lacking.sum()} of the finished interviews, such as "
+                f"{lacking.idxmax()!r}: add theirs, with 0 to leave one out"
+            )
+        for name in self.by:
+            if self.people[name].nunique() > MOST_GROUPS:
+                raise ValueError(f"{name!r} has too many groups for a crosstab: the limit is {MOST_GROUPS}")
+        self.first_wave = FirstWave(folder, weighted=bool(weight))
+
+    def table(self, by: str = "") -> pd.DataFrame:
+        """Scores, means and shares, with the change since the first wave."""
+        groups, tables = self.people[by] if by else None, []
+        for what in ["scores"] * bool(self.form.scores) + ["means", "shares"]:
+            table = self.interviews.estimate(self.weights, groups, what=what, since=self.first_wave.table(what, by))
+            tables.append(table.assign(what=what.removesuffix("s"), by=by))
+        table = pd.concat(tables, ignore_index=True)
+        return table[[*COLUMNS, *table.columns.difference([*COLUMNS, "note"], sort=False), "note"]]
+
+    @cached_property
+    def toplines(self) -> pd.DataFrame:
+        return self.table()
+
+    @cached_property
+    def crosstabs(self) -> pd.DataFrame:
+        return pd.concat([self.table(name) for name in self.by] or [self.toplines[:0]], ignore_index=True)
+
+    @cached_property
+    def drift(self) -> pd.DataFrame:
+        return self.interviews.drift()
+
+    def files(self) -> dict[str, bytes]:
+        by_person = {
+            "interviews.csv": self.answers,
+            "completed.csv": completed(self.form, self.answers),
+            "adjusted.csv": self.interviews.adjusted(self.weights).round(4),
+        }
+        tables = {"toplines.csv": self.toplines.drop(columns=["by", "group"]), "crosstabs.csv": self.crosstabs}
+        tables = {name: table.round(4) for name, table in (tables | {"drift.csv": self.drift}).items()}
+        return {name: csv_bytes(t) for name, t in (tables | {n: t.reset_index() for n, t in by_person.items()}).items()}
+
+    def summary(self) -> str:
+        """Who was counted, and what to be careful of."""
+        states, means = self.answers["_finished"].value_counts(), self.toplines[self.toplines["what"] == "mean"]
+        lines = [f"{states.get('yes', 0):,} finished interviews are counted."]
+        if self.weights is not None:
+            lines[0] += f" Once weighted, they are worth {self.weights.sum() ** 2 / (self.weights**2).sum():,.0f}."
+        if "no" in states:
+            lines.append(f"Unfinished, so kept but not counted: {states['no']:,}. People who leave early may differ.")
+        if "repeat" in states:
+            lines.append(f"Under an id that was already used, so kept but not counted: {states['repeat']:,}.")
+        lines += [f"In no group of {name}: {n:,}." for name, n in self.people[self.by].isna().sum().items() if n]
+        for why, rows in means[means["note"] != ""].groupby("note"):
+            lines.append(f"No figure for {listed(rows['question'])}, because {why}.")
+        if self.first_wave.obstacle:
+            lines.append(f"No change since the first wave is given, because {self.first_wave.obstacle}.")
+        if self.drift["drifted"].any():
+            lines.append(
+                f"New respondents differ from the old on {listed(self.drift['question'][self.drift['drifted']])}. The "
+                "figures here still hold, but those questions' predictions for each person are off."
+            )
+        else:
+            lines.append(f"No drift was found, in the {len(self.drift)} questions with enough probes to test.")
+        return "\n\n".join(lines)

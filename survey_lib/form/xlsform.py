@@ -1,0 +1,160 @@
+"""The form as XLSForm, for KoboToolbox and ODK. The tree and the wording are lists in its choices sheet."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from survey_lib.form import slots
+from survey_lib.form.slots import WIDTH
+
+SURVEY = [
+    "type",
+    "name",
+    "label",
+    "hint",
+    "calculation",
+    "relevant",
+    "required",
+    "choice_filter",
+    "constraint",
+    "constraint_message",
+]
+CHOICES = [
+    "list_name",
+    "name",
+    "label",
+    "question",
+    "plan",
+    "depth",
+    "following",
+    "title",
+    "aside",
+    "opens",
+    "askable",
+]
+JOINER = "\u2060"  # has no width, and parts characters that would otherwise be read as markup
+
+
+def workbook(form: dict[str, Any]) -> bytes:
+    import openpyxl
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.writer.excel import ExcelWriter
+
+    def as_text(sheet: Any, value: Any) -> Any:
+        if not str(value).startswith("="):
+            return value
+        cell = WriteOnlyCell(sheet, value)
+        cell.data_type = "s"
+        return cell
+
+    book = openpyxl.Workbook(write_only=True)
+    settings = {"form_title": "Questionnaire", "form_id": form["id"], "version": "1", "style": "pages"}
+    sheets = [
+        ("survey", SURVEY, _survey(form)),
+        ("choices", CHOICES, _choices(form)),
+        ("settings", list(settings), [settings]),
+    ]
+    for name, columns, rows in sheets:
+        sheet = book.create_sheet(name)
+        sheet.append(columns)
+        for row in rows:
+            sheet.append([as_text(sheet, row.get(column)) for column in columns])
+    book.properties.created = book.properties.modified = datetime(2000, 1, 1)
+    content = io.BytesIO()
+    ExcelWriter(book, zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED)).save()
+    return content.getvalue()
+
+
+def plain(text: str) -> str:
+    """Text that neither pyxform's ${references}, nor the apps' HTML and Markdown, will act on."""
+    text = re.sub(r"[\x00-\x08\x0b-\x1f]", " ", text)
+    text = re.sub(r"\$(?=\{)|<(?=[\w/!])|&(?=\w+;)|\](?=\()|(?<=instance)(?=\()", rf"\g<0>{JOINER}", text)
+    for mark in "*_":
+        text = text.replace(mark, f"\\{mark}") if text.count(mark) > 1 else text
+    return JOINER + text if re.match(r"#|[-+*>] |\d+\. ", text) else text
+
+
+def _choices(form: dict[str, Any]) -> Iterator[dict]:
+    for j, question in enumerate(form["questions"]):
+        for number, text in [*enumerate(question["options"], start=1), (slots.DECLINED, slots.DECLINE_LABEL)]:
+            yield {
+                "list_name": "options",
+                "name": f"{slots.code(j)}_{number}",
+                "label": plain(text),
+                "question": slots.code(j),
+            }
+    for j, question in enumerate(form["questions"]):
+        title, aside = map(plain, slots.heading(question))
+        opens = slots.opening_answers(question)
+        yield {
+            "list_name": "questions", "name": slots.code(j), "label": slots.code(j), "title": title, "aside": aside,
+            "opens": f".*({'|'.join(opens)}).*" if opens else ".*",  # matches each history after which it applies
+            "askable": "yes" if question["askable"] else "no",
+        }  # fmt: skip
+    for number, row in enumerate(slots.rows(form)):
+        yield {
+            "list_name": "tree", "name": f"n{number:0{WIDTH}}", "label": "node", "plan": row.plan or "-",
+            "depth": str(row.depth),
+            "following": f"n{row.following}",
+        }  # fmt: skip
+
+
+def _look_up(table: str, key: str, column: str) -> str:
+    return f"instance('{table}')/root/item[name = {key}]/{column}"
+
+
+def _calculate(name: str, calculation: str) -> dict:
+    return {"type": "calculate", "name": name, "calculation": calculation}
+
+
+def _slot(k: int, history: str) -> Iterator[dict]:
+    """Asks the question ${ask k}, if there is one, and adds the answer to the history."""
+    ask = f"${{ask{k}}}"
+    yield _calculate(f"title{k}", _look_up("questions", ask, "title"))
+    yield _calculate(f"aside{k}", _look_up("questions", ask, "aside"))
+    yield {
+        "type": "select_one options", "name": f"answer{k}", "label": f"${{title{k}}}", "hint": f"${{aside{k}}}",
+        "relevant": f"{ask} != ''", "required": "yes", "choice_filter": f"question = {ask}",
+        "constraint": f"starts-with(., {ask})", "constraint_message": "An earlier answer changed. Please choose again.",
+    }  # fmt: skip
+    yield _calculate(f"history{k}", f"if({ask} = '', {history}, concat({history}, ${{answer{k}}}, ','))")
+
+
+def _survey(form: dict[str, Any]) -> Iterator[dict]:
+    yield {"type": "start", "name": "start"}
+    yield {"type": "end", "name": "end"}
+    yield {"type": "text", "name": "respondent", "label": slots.ID_LABEL}
+    yield _calculate("generated", "once(uuid())")
+    n_core, history = form["length"] - form["probes"], "''"
+    yield _calculate("node1", f"'n{0:0{WIDTH}}'")
+    for k in range(1, n_core + 1):
+        node, planned = f"${{node{k}}}", f"${{planned{k}}}"
+        start = f"{WIDTH} * ({k - 1} - {_look_up('tree', node, 'depth')})"
+        yield _calculate(f"planned{k}", f"substr({_look_up('tree', node, 'plan')}, {start}, {start} + {WIDTH})")
+        is_open = f"regex({history}, {_look_up('questions', planned, 'opens')})"
+        yield _calculate(f"ask{k}", f"if(string-length({planned}) = {WIDTH} and {is_open}, {planned}, '')")
+        yield from _slot(k, history)
+        following = _look_up("tree", node, "following")
+        start = f"1 + {WIDTH} * (substring-after(${{answer{k}}}, '_') mod {slots.DECLINED})"
+        step = f"if(${{answer{k}}} = '', 'none', concat('n', substr({following}, {start}, {start} + {WIDTH})))"
+        yield _calculate(f"node{k + 1}", f"if({following} = 'n', {node}, {step})")
+        history = f"${{history{k}}}"
+
+    core, history = history, "''"
+    left = f"askable = 'yes' and not(contains({core}, name)) and regex({core}, opens)"
+    yield _calculate(f"pool{n_core + 1}", f"join('', instance('questions')/root/item[{left}]/name)")
+    for k in range(n_core + 1, form["length"] + 1):
+        pool, start = f"${{pool{k}}}", f"${{start{k}}}"
+        yield _calculate(f"random{k}", "once(random())")
+        yield _calculate(f"start{k}", f"{WIDTH} * int(${{random{k}}} * string-length({pool}) div {WIDTH})")
+        yield _calculate(f"ask{k}", f"substr({pool}, {start}, {start} + {WIDTH})")
+        yield from _slot(k, history)
+        yield _calculate(f"pool{k + 1}", f"concat(substr({pool}, 0, {start}), substr({pool}, {start} + {WIDTH}))")
+        history = f"${{history{k}}}"
+    who = "coalesce(${respondent}, ${generated})"
+    yield _calculate(
+        "record", f"concat('{slots.MARK}|{form['id']}|', {core}, '|', {history}, '|', {who}, '|', ${{generated}})"
+    )

@@ -1,0 +1,229 @@
+// An interview is {key, id, started, ended, finished, closed, revision, levels, luck}. `levels` are its answers in the
+// order asked, with -1 for declining. `luck` has a random number for each question, and the lowest are its probes.
+
+// ---- What to ask
+
+function isOpen(j, given) {
+  const condition = form.questions[j].asked_if;
+  return !condition || condition.options.includes(given.get(condition.question));
+}
+
+// The answers by question, the probes drawn, and the question to ask now, if any.
+function follow(interview) {
+  const given = new Map();
+  const answered = j => given.size < interview.levels.length && given.set(j, interview.levels[given.size]);
+  let node = form.nodes[0];
+  while (node && "ask" in node) {
+    if (!answered(node.ask)) return {given, probes: [], now: node.ask};
+    node = form.nodes[node.next.at(given.get(node.ask))];
+  }
+  for (const j of node?.list ?? []) {
+    if (isOpen(j, given) && !answered(j)) return {given, probes: [], now: j};
+  }
+  const pool = [...form.questions.keys()].filter(j => form.questions[j].askable && !given.has(j) && isOpen(j, given));
+  const probes = pool.sort((a, b) => interview.luck[a] - interview.luck[b]).slice(0, form.probes);
+  return {given, probes, now: probes.find(j => !answered(j))};
+}
+
+// ---- Keeping the answers. IndexedDB, unlike localStorage, says when a write is on the disk.
+
+let database = null;
+const memory = new Map();  // whatever the device would not keep
+
+function transact(mode, work) {
+  return new Promise((resolve, reject) => {
+    const transaction = database.transaction("interviews", mode, {durability: "strict"});
+    const request = work(transaction.objectStore("interviews"));
+    transaction.oncomplete = () => resolve(request.result);
+    transaction.onabort = () => reject(transaction.error);
+  });
+}
+
+function refused() {
+  text("warning", "This browser will not keep answers on the device. They will be lost if this page is closed or " +
+    "reloaded, so press Save answers after each interview.");
+}
+
+async function open() {
+  try {
+    database = await new Promise((resolve, reject) => {
+      const request = indexedDB.open(`survey-lib ${form.id}`);
+      request.onupgradeneeded = () => request.result.createObjectStore("interviews", {keyPath: "key"});
+      request.onsuccess = () => resolve(request.result);
+      request.onerror = () => reject(request.error);
+    });
+    await transact("readwrite", store => { store.put({key: ""}); return store.delete(""); });
+    navigator.storage?.persist?.();
+  } catch {
+    database = null;
+    refused();
+  }
+}
+
+async function all() {
+  const stored = database ? await transact("readonly", store => store.getAll()).catch(() => []) : [];
+  const interviews = [...stored.filter(each => !memory.has(each.key)), ...memory.values()];
+  return interviews.sort((a, b) => a.started.localeCompare(b.started));
+}
+
+// Write the next revision, unless another tab has changed this interview since we read it.
+async function keep(interview) {
+  const next = {...interview, revision: interview.revision + 1};
+  let ours = true;
+  try {
+    if (memory.has(next.key)) throw new Error("it is already in memory");
+    await transact("readwrite", store => {
+      const request = store.get(next.key);
+      request.onsuccess = () => {
+        ours = (request.result?.revision ?? 0) === interview.revision;
+        if (ours) store.put(next);
+      };
+      return request;
+    });
+  } catch {
+    memory.set(next.key, next);
+    refused();
+  }
+  return ours ? next : null;
+}
+
+async function remove(interviews) {
+  for (const interview of interviews) {
+    memory.delete(interview.key);
+    if (database) await transact("readwrite", store => store.delete(interview.key));
+  }
+}
+
+// ---- Saving them as a file
+
+function cell(value) {
+  return `"${(/^\s*[=+\-@]/.test(value) ? "'" + value : value).replaceAll('"', '""')}"`;
+}
+
+function row(interview) {
+  const {given, probes} = follow(interview);
+  const marks = questions => questions.map(j => `q${j + 1}`).join(" ");
+  const declined = [...given.keys()].filter(j => given.get(j) < 0);
+  const about = [cell(interview.id), form.id, interview.started, interview.ended, interview.finished ? "yes" : "no"];
+  const codes = form.questions.map((question, j) => question.codes[given.get(j)] ?? "");
+  return [...about, marks(probes), marks(declined), ...codes].join(",") + "\n";
+}
+
+async function save() {
+  const interviews = await all(), link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob(["\ufeff", header, ...interviews.map(row)], {type: "text/csv"}));
+  link.download = `answers-${form.id}-${new Date().toISOString().replace(/\D/g, "").slice(0, 14)}-${token(2)}.csv`;
+  link.click();
+  // A page cannot see whether a download worked, so it never says so, and clears nothing.
+  text("note", `Look for ${link.download} among your downloads. The interviews stay here too.`);
+}
+
+// ---- The screens
+
+let current = null;  // this tab's interview
+let busy = false;
+const session = {
+  get: () => { try { return sessionStorage.getItem(form.id); } catch { return null; } },
+  set: key => { try { sessionStorage.setItem(form.id, key); } catch { /* it can still be resumed by hand */ } },
+};
+const token = bytes => [...crypto.getRandomValues(new Uint8Array(bytes))].map(b => b.toString(16).padStart(2, "0")).join("");
+const text = (id, content) => { document.getElementById(id).textContent = content ?? ""; };
+const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
+
+async function change(interview, changes = {}) {
+  const next = {...interview, ...changes, ended: new Date().toISOString()};
+  current = await keep({...next, finished: follow(next).now === undefined});
+  if (!current) text("note", "That interview was changed in another tab, so that press was not recorded.");
+  if (current?.closed) current = null;
+}
+
+async function start(id) {
+  const known = id && (await all()).find(each => each.id === id);
+  if (known?.finished) return text("note", "That id has already been interviewed on this device.");
+  if (known) return change(known, {closed: false});
+  const key = `i${token(6)}`, luck = form.questions.map(() => Math.random());
+  return change({key, id: id || key, started: new Date().toISOString(), revision: 0, levels: [], luck});
+}
+
+async function act(action) {
+  if (busy) return;
+  busy = true;
+  try {
+    text("note", "");
+    await action();
+    await show();
+  } finally {
+    busy = false;
+  }
+}
+
+function button(parent, label, action) {
+  const element = document.createElement("button");
+  element.textContent = label;
+  // The second click of a double click would land on the next question.
+  element.onclick = event => { if (event.detail < 2) act(action); };
+  document.getElementById(parent).append(element);
+}
+
+function showOpening(interviews) {
+  text("question", "Questionnaire");
+  text("instruction", `${count(form.length, "question")}. Nothing is sent from this page.`);
+  button("options", "Start", begin);
+  for (const each of interviews.filter(each => !each.finished && !each.closed)) {
+    button("options", `Resume ${each.id}, at question ${each.levels.length + 1}`, () => change(each));
+  }
+  if (interviews.length) button("tools", "Clear this device", async () => {
+    const asked = `Delete ${count(interviews.length, "interview")} for good? Check first that you have saved them.`;
+    if (confirm(asked)) await remove(interviews);
+  });
+}
+
+function showQuestion(question) {
+  const answer = level => () => change(current, {levels: [...current.levels, level]});
+  text("progress", `Question ${current.levels.length + 1} of ${form.length}`);
+  text("stem", question.stem);
+  text("question", question.item ?? question.text);
+  text("instruction", question.instruction);
+  question.options.forEach((option, level) => button("options", option, answer(level)));
+  button("controls", "Prefer not to answer", answer(-1));
+  button("tools", "End early", () => change(current, {closed: true}));
+}
+
+async function show() {
+  const interviews = await all(), now = current && follow(current).now;
+  session.set(current?.key ?? "");
+  for (const id of ["progress", "stem", "instruction", "options", "controls", "tools"]) text(id, "");
+  document.getElementById("opening").hidden = Boolean(current);
+  const unfinished = interviews.filter(each => !each.finished).length;
+  text("held", `This device holds ${count(interviews.length, "interview")}` + (unfinished ? `, ${unfinished} unfinished.` : "."));
+  button("tools", "Save answers", save);
+  if (!current) {
+    showOpening(interviews);
+  } else if (now === undefined) {
+    text("question", "Thank you. That was the last question.");
+    button("options", "Next respondent", () => { current = null; });
+  } else {
+    showQuestion(form.questions[now]);
+  }
+  if (current?.levels.length) button("controls", "Back", () => change(current, {levels: current.levels.slice(0, -1)}));
+  if (current) button("tools", "Discard", async () => {
+    if (confirm("Delete this interview for good?")) { await remove([current]); current = null; }
+  });
+  document.getElementById("heading").focus();
+}
+
+function begin() {
+  const field = document.getElementById("id"), id = field.value.trim();
+  field.value = "";
+  return start(id);
+}
+
+document.getElementById("opening").onsubmit = event => { event.preventDefault(); act(begin); };
+addEventListener("beforeunload", event => { if (memory.size) event.preventDefault(); });
+act(async () => {
+  await open();
+  const linked = new URLSearchParams(location.search).get("id")?.trim();
+  const own = (await all()).find(each => each.key === session.get());
+  if (own && (!linked || own.id === linked || performance.getEntriesByType("navigation")[0]?.type === "reload")) current = own;
+  else if (linked) await start(linked);
+});

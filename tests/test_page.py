@@ -1,0 +1,209 @@
+"""form.html in a browser, as an interviewer uses it."""
+
+import os
+import signal
+import subprocess
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import CHROMIUM
+
+from survey_lib import DRAL, Form, Responses, load_form, read_answers, simulate
+from survey_lib.commands.cli import main
+
+AWKWARD = ["</script><b>bold</b>", "=1+1", 'costs ${x}, or "{y}"', "Rate [Tea]", "Rate [Coffee]"]
+PEOPLE = np.random.default_rng(1).integers(-1, 3, size=(6, 9))
+PEOPLE[:, 1], PEOPLE[0, 0], PEOPLE[1, 0] = [0, 2, -1, 1, 1, 0], 0, 2
+
+
+@pytest.fixture(scope="module")
+def form():
+    plain = simulate(200, 9, 2, 3).responses
+    questions = [replace(q, name=name) for q, name in zip(plain.questions, [*AWKWARD, *"WXYZ"], strict=True)]
+    questions[1] = replace(questions[1], labels=("Low", "1", "High"), instruction="Be <i>frank</i>")
+    questions[8] = replace(questions[8], asked_if=(AWKWARD[0], (2,)))
+    model = DRAL(2).fit(Responses(plain.levels, tuple(questions)))
+    return Form(model, 7, probes=2, budget=100, required=[AWKWARD[1], AWKWARD[3]])
+
+
+@pytest.fixture
+def url(form, tmp_path):
+    (tmp_path / "form.html").write_bytes(form.files()["form.html"])
+    return (tmp_path / "form.html").as_uri()
+
+
+def press(page, name):
+    """Every press ends with the screen being drawn afresh."""
+    page.evaluate("document.getElementById('tools').append(document.createElement('hr'))")
+    page.get_by_role("button", name=name, exact=isinstance(name, str)).click()
+    page.wait_for_selector("#tools hr", state="detached")
+
+
+def start(page, id):
+    page.fill("#id", id)
+    press(page, "Start")
+
+
+def answer(page, form, levels, count=99):
+    """Answer up to `count` questions. Returns which were asked."""
+    shown = [str(name).replace("[", "").replace("]", "") for name in form.model.names_]
+    page.bring_to_front()
+    asked = []
+    while len(asked) < count and page.inner_text("#progress"):
+        asked.append(j := shown.index(" ".join(page.inner_text("h1").split())))
+        press(
+            page,
+            page.locator("#options button").nth(levels[j]).inner_text() if levels[j] >= 0 else "Prefer not to answer",
+        )
+    return asked
+
+
+def save(page, folder):
+    with page.expect_download() as download:
+        press(page, "Save answers")
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path
+
+
+def visit(context, url):
+    page = context.new_page()
+    page.goto(url)
+    page.wait_for_selector("#tools button")
+    return page
+
+
+def test_five_people_through_every_mishap(form, url, browser, tmp_path):
+    def launch(**options):
+        return browser.browser_type.launch_persistent_context(
+            tmp_path / "profile",
+            executable_path=CHROMIUM,
+            offline=True,
+            viewport={"width": 390, "height": 700},
+            **options,
+        )
+
+    context, asked = launch(), {}
+    page = visit(context, url)
+    start(page, "007")
+    asked["007"] = answer(page, form, PEOPLE[0], 3)
+    page.reload()  # a reload
+    page.wait_for_selector("#options button")
+    asked["007"] += answer(page, form, PEOPLE[0])
+    press(page, "Next respondent")
+    files = [save(page, tmp_path)]
+
+    start(page, "=B")
+    asked["=B"] = answer(page, form, PEOPLE[1], 2)
+    second = visit(context, f"{url}?id=linked")  # a second tab
+    asked["linked"] = answer(second, form, PEOPLE[2], 4)
+    asked["=B"] += answer(page, form, PEOPLE[1])
+    asked["linked"] += answer(second, form, PEOPLE[2])
+    press(page, "Next respondent")
+
+    start(page, "left")
+    asked["left"] = answer(page, form, PEOPLE[3], 2)
+    press(page, "End early")  # a walk-out
+    start(page, "crash")
+    asked["crash"] = answer(page, form, PEOPLE[4], 6)
+    for pid in subprocess.run(["pgrep", "-f", str(tmp_path / "profile")], capture_output=True).stdout.split():
+        with suppress(ProcessLookupError):
+            os.kill(int(pid), signal.SIGKILL)  # a killed browser
+
+    context = launch(accept_downloads=False)  # and a refused download
+    page = visit(context, url)
+    press(page, "Resume crash, at question 7")
+    asked["crash"] += answer(page, form, PEOPLE[4])
+    press(page, "Save answers")
+    assert (
+        "saved" not in page.inner_text("#note")
+        and page.inner_text("#held") == "This device holds 5 interviews, 1 unfinished."
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    context.close()
+    context = launch()
+    files.append(save(visit(context, url), tmp_path))
+    context.close()
+
+    answers = read_answers(form, *files)
+    assert files[0] != files[1] and sorted(answers.index) == sorted(asked)
+    for levels, (id, seen) in zip(PEOPLE, asked.items(), strict=False):
+        row, core = answers.loc[id], form.walk(levels)
+        assert row[form.model.names_].fillna(-1).tolist() == [levels[j] if j in seen else -1 for j in range(9)]
+        assert seen[:5] == core[: len(seen)] and row["_finished"] == ("no" if id == "left" else "yes")
+        assert row["_declined"] == " ".join(f"q{j + 1}" for j in sorted(seen) if levels[j] < 0)
+        assert id == "left" or row["_probes"] == " ".join(f"q{j + 1}" for j in sorted(seen[5:]))
+    assert len(form.read(answers).index) == 4
+
+
+def test_two_tabs_on_one_interview_do_not_overwrite_each_other(form, url, browser, tmp_path):
+    context = browser.new_context()
+    first, second = (visit(context, f"{url}?id=same") for _ in range(2))
+    answer(second, form, PEOPLE[1], 1)
+    answer(first, form, PEOPLE[0], 1)
+    assert "another tab" in first.inner_text("#note")
+    [j] = form.walk(PEOPLE[1])[:1]
+    assert read_answers(form, save(first, tmp_path)).loc["same", form.model.names_[j]] == PEOPLE[1, j]
+
+    (tmp_path / "other.html").write_bytes(Form(form.model, 4).files()["form.html"])
+    assert "0 interviews" in visit(context, (tmp_path / "other.html").as_uri()).inner_text("#held")
+
+
+def test_refused_storage_is_announced_first_and_saving_still_works(form, url, browser, tmp_path):
+    context = browser.new_context()
+    context.add_init_script("Object.defineProperty(window, 'indexedDB', {get() { throw new Error('refused'); }})")
+    page = visit(context, url)
+    assert "will not keep answers" in page.get_by_role("alert").inner_text()
+    start(page, "")
+    answer(page, form, PEOPLE[0])
+    assert read_answers(form, save(page, tmp_path))["_finished"].tolist() == ["yes"]
+
+
+def test_wording_keyboard_double_clicks_and_discarding(form, url, browser):
+    page = visit(browser.new_context(), url)
+    page.locator("#id").press("Enter")
+    page.wait_for_selector("text=Question 1 of 7")
+    assert page.inner_text("#instruction") == "Be <i>frank</i>" and page.inner_text("#question") == "=1+1"
+    assert page.locator("#options button").all_inner_texts() == ["0 – Low", "1", "2 – High"]
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    page.wait_for_selector("text=Question 2 of 7")
+    assert (page.inner_text("#stem"), page.inner_text("#question")) == ("Rate", "Tea")
+    page.locator("#options button").first.dblclick()
+    page.wait_for_selector("text=Question 3 of 7")
+    press(page, "Back")
+    assert page.inner_text("#progress") == "Question 2 of 7"
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Discard")
+    assert "0 interviews" in page.inner_text("#held")
+
+
+def test_from_shorten_through_the_page_to_published_estimates(browser, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = simulate(130, 4, 1, 3).responses.to_frame().astype(int)
+    table[:100].to_csv("wave.csv", index=False)
+    assert main(["shorten", "wave.csv", "--questions", "3", "--probes", "all"]) == 0
+    form, page = load_form("shortened"), visit(browser.new_context(), (tmp_path / "shortened/form.html").as_uri())
+    given = table[100:].astype(float)
+    for id, levels in table[100:].iterrows():
+        start(page, f"0{id}")
+        given.loc[id, ~np.isin(range(4), answer(page, form, levels.to_numpy()))] = np.nan
+        press(page, "Next respondent")
+        if id in (110, 129):
+            save(page, tmp_path)
+    people = pd.DataFrame({"W": 1 + given.index % 2, "Id": given.index, "Town": "North"})
+    people.to_excel("people.xlsx", index=False)
+    saves = [file.name for file in tmp_path.glob("answers-*.csv")]
+    options = ["--people", "people.xlsx", "--id", "id", "--weight", "w", "--by", "town"]
+    assert len(saves) == 2 and main(["estimate", "shortened", *saves, *options]) == 0
+
+    expected = form.estimate(given, people.set_index("Id")["W"])
+    for name in ("toplines", "crosstabs"):
+        published = pd.read_csv(f"estimates/{name}.csv").query("what == 'mean'")
+        assert np.allclose(published[["estimate", "low", "high"]], expected[["estimate", "low", "high"]], atol=1e-4)
+    completed = pd.read_csv("estimates/completed.csv", index_col="_id")
+    assert np.allclose(completed[given.columns], form.model.predict(given), atol=1e-3)
+    assert ((completed["sim1 (source)"] == "asked") == given["sim1"].notna()).all()
+    assert "30 finished interviews" in (tmp_path / "estimates/report.html").read_text(encoding="utf-8")
