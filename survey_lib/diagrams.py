@@ -124,7 +124,7 @@ def correlations(corr: np.ndarray) -> Figure:
 def factor_graph() -> Figure:
     """Figure 1: the factor graph of one answer."""
     variables = {
-        "$s_{ik}$": (1, 5), "$t_{jk}$": (3, 5), "$z_k$": (2, 3), "$b_{s_i}$": (5, 5), "$b_{t_j}$": (7, 5),
+        "$s_{ic}$": (1, 5), "$t_{jc}$": (3, 5), "$z_c$": (2, 3), "$b_{s_i}$": (5, 5), "$b_{t_j}$": (7, 5),
         "$b$": (6, 3), r"$\tilde r$": (4, 1.2), "$r$": (7, 1.2), r"$\theta_i$": (9, 3), "$D_{ij}$": (10.6, 1.2),
     }  # fmt: skip
     s, t, z, bs, bt, b, rating, noisy, cuts, answer = variables
@@ -137,7 +137,7 @@ def factor_graph() -> Figure:
         ((9, 1.2), "", [noisy, cuts, answer]),
     ]
     captions = {
-        "traits k = 1…h": (1.2, 2.25), "rating": (4, 0.4), "noisy rating": (7, 0.4), "between cuts": (9, 0.72),
+        "traits c = 1…h": (1.2, 2.25), "rating": (4, 0.4), "noisy rating": (7, 0.4), "between cuts": (9, 0.72),
         "answer": (10.6, 0.4),
     }  # fmt: skip
     figure, (ax,) = panels(height=5.2)

@@ -34,6 +34,8 @@ class Baseline(SurveyModel):
                 )
         self.data_, self.means_ = responses.to_numpy(), responses.means()
         self.observed_ = responses.levels >= 0
+        self._filled = np.nan_to_num(self.data_)
+        self._shares = self.observed_ / np.maximum(self.observed_.sum(axis=0), 1)  # each answer's weight in a mean
         self.lowest_, self.highest_ = np.array([(q.codes[0], q.codes[-1]) for q in responses.questions], dtype=float).T
         self._rows = np.arange(len(self.means_))
         self._codes = np.array([np.resize(q.codes, responses.n_levels.max()) for q in responses.questions], dtype=float)
@@ -64,5 +66,5 @@ class Baseline(SurveyModel):
 
     def mean_squared(self, predictions: np.ndarray) -> np.ndarray:
         """Each question's training error, over those who answered it."""
-        squares = np.where(self.observed_, (predictions - self.data_) ** 2, 0)
-        return squares.sum(axis=0) / np.maximum(self.observed_.sum(axis=0), 1)
+        errors = predictions - self._filled
+        return np.einsum("ij,ij,ij->j", errors, errors, self._shares)

@@ -16,8 +16,7 @@ from survey_lib.responses import Responses
 def _fit(target: Any, design: Any) -> Any:
     from statsmodels.regression.linear_model import OLS  # a second to import, and most notebooks never need it
 
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message=".*(rank.deficient|singular).*")
+    with warnings.catch_warnings(action="ignore"):  # it warns of collinear answers, which we expect
         return OLS(target, design, hasconst=True, missing="none").fit()
 
 
@@ -79,6 +78,8 @@ class CompleteCaseBaseline(Regression):
         require_count("min_rows", self.min_rows, 1)
         super().learn(responses)
         self._regressions: dict[tuple, tuple[np.ndarray, float]] = {}
+        self._variances = self.mean_squared(self.means_)
+        self._answered = np.ascontiguousarray(np.packbits(self.observed_.T, axis=1))  # a bit for each respondent
         # Subsets grow in the order in which this method asks, whatever order the answers arrived in.
         self.order_: list[int] = []
         available = np.ones(len(self.means_), dtype=bool)
@@ -90,12 +91,14 @@ class CompleteCaseBaseline(Regression):
 
     def _subsets(self, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The asked questions in order; and for each target, which of them it keeps, and its complete rows."""
-        ordered = np.array([k for k in self.order_ if k in asked], dtype=int)
-        rows, keeps = self.observed_.T.copy(), np.zeros((len(self.means_), len(asked)), dtype=bool)
+        wanted = set(asked.tolist())
+        ordered = np.array([k for k in self.order_ if k in wanted], dtype=int)
+        rows, keeps = self._answered.copy(), np.zeros((len(self.means_), len(asked)), dtype=bool)
         for position, k in enumerate(ordered):
-            keeps[:, position] = np.count_nonzero(rows & self.observed_[:, k], axis=1) >= self.min_rows
-            rows[keeps[:, position]] &= self.observed_[:, k]
-        return ordered, keeps, rows
+            complete = rows & self._answered[k]
+            keeps[:, position] = np.bitwise_count(complete).sum(axis=1) >= self.min_rows
+            np.copyto(rows, complete, where=keeps[:, position, None])
+        return ordered, keeps, np.unpackbits(rows, axis=1, count=len(self.data_)).view(bool)
 
     def design(self, j: int, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
         ordered, keeps, rows = self._subsets(asked)
@@ -103,23 +106,24 @@ class CompleteCaseBaseline(Regression):
         return rows[j], with_constant(self.data_[rows[j]][:, subset]), self.named(subset)
 
     def solve(self, asked: np.ndarray) -> Fit:
-        fit = Fit(self.means_.copy(), np.zeros((len(asked), len(self.means_))), self.mean_squared(self.means_))
+        fit = Fit(self.means_.copy(), np.zeros((len(asked), len(self.means_))), self._variances.copy())
         ordered, keeps, rows = self._subsets(asked)
-        targets = np.setdiff1d(np.flatnonzero(keeps.any(axis=1)), asked)  # the others keep the question's mean
+        keeps[asked] = False
+        subsets = {j: ordered[keeps[j]] for j in np.flatnonzero(keeps.any(axis=1)).tolist()}  # others keep the mean
         shared: dict[tuple[bytes, bytes], list[int]] = {}
-        for j in targets:
-            if (j, *ordered[keeps[j]]) not in self._regressions:
+        for j, subset in subsets.items():
+            if (j, subset.tobytes()) not in self._regressions:
                 shared.setdefault((keeps[j].tobytes(), rows[j].tobytes()), []).append(j)
         for group in shared.values():  # targets with the same rows and subset share one fit
-            subset, data = ordered[keeps[group[0]]], self.data_[rows[group[0]]]
+            subset, data = subsets[group[0]], self.data_[rows[group[0]]]
             design = with_constant(data[:, subset])
             params = least_squares(data[:, group], design).params.reshape(len(subset) + 1, -1)
             errors = ((design @ params - data[:, group]) ** 2).mean(axis=0)
             for j, column, error in zip(group, params.T, errors, strict=True):
-                self._regressions[j, *subset] = column, error
-        for j in targets:
-            params, fit.training_error[j] = self._regressions[j, *ordered[keeps[j]]]
-            fit.intercept[j], fit.weights[np.searchsorted(asked, ordered[keeps[j]]), j] = params[0], params[1:]
+                self._regressions[j, subset.tobytes()] = column, error
+        for j, subset in subsets.items():
+            params, fit.training_error[j] = self._regressions[j, subset.tobytes()]
+            fit.intercept[j], fit.weights[asked.searchsorted(subset), j] = params[0], params[1:]
         return fit
 
 
@@ -129,25 +133,28 @@ class MissingIndicatorBaseline(Regression):
     def learn(self, responses: Responses) -> None:
         super().learn(responses)
         d = len(self.means_)
-        self._filled = np.nan_to_num(self.data_)
+        self._missing = 1.0 - self.observed_
+        self._columns = with_constant(np.hstack([self._filled, self._missing]))
         self.intercept_, self.weights_, self.missing_weights_ = self.means_.copy(), np.zeros((d, d)), np.zeros((d, d))
         for j in np.flatnonzero(self.observed_.any(axis=0)).tolist():
             rows, design, _ = self.design(j, self._rows)
-            params, others = least_squares(self.data_[rows, j], design).params, self._rows != j
+            # With [design, target] = QR, the few rows of R give the same weights as all the respondents.
+            few = np.linalg.qr(np.column_stack([design, self.data_[rows, j]]), mode="r")
+            params, others = least_squares(few[:, -1], few[:, :-1]).params, self._rows != j
             self.intercept_[j] = params[0]
             self.weights_[others, j], self.missing_weights_[others, j] = params[1:d], params[d:]
 
     def design(self, j: int, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
         rows, others = self.observed_[:, j], self._rows != j
-        columns = np.hstack([self._filled[rows][:, others], ~self.observed_[rows][:, others]])
-        names = [str(name) for name in self.names_[others]]
-        return rows, with_constant(columns), names + [f"{name} missing" for name in names]
+        columns = self._columns[rows][:, np.concatenate([[True], others, others])]
+        names = [str(name) for name in self.names_[others].tolist()]
+        return rows, columns, names + [f"{name} missing" for name in names]
 
     def solve(self, asked: np.ndarray) -> Fit:
         # x_j = b_j + sum over asked k of w_kj x_k + sum over unasked k of w~_kj
         intercept = self.intercept_ + np.delete(self.missing_weights_, asked, axis=0).sum(axis=0)
         training = (
-            self._filled[:, asked] @ self.weights_[asked] + ~self.observed_[:, asked] @ self.missing_weights_[asked]
+            self._filled[:, asked] @ self.weights_[asked] + self._missing[:, asked] @ self.missing_weights_[asked]
         )
         return Fit(intercept, self.weights_[asked], self.mean_squared(intercept + training))
 
@@ -158,7 +165,7 @@ class RepairedMissingIndicatorBaseline(Baseline):
     def learn(self, responses: Responses) -> None:
         super().learn(responses)
         # Columns: the constant, the answers with 0 for missing, the indicators. Each target has its own rows.
-        columns = with_constant(np.hstack([np.nan_to_num(self.data_), ~self.observed_]))
+        columns = with_constant(np.hstack([self._filled, ~self.observed_]))
         self._grams = np.array([columns[rows].T @ columns[rows] for rows in self.observed_.T])
 
     def solve(self, asked: np.ndarray) -> Fit:

@@ -50,9 +50,10 @@ class SVMBaseline(Baseline):
     def learn(self, responses: Responses) -> None:
         require_size("C", self.C, zero=False)
         super().learn(responses)
+        self._levels = (self.data_[:, :, None] == self._codes).argmax(axis=2)
 
     def solve(self, asked: np.ndarray) -> Classifiers:
-        levels, answers = (self.data_[:, :, None] == self._codes).argmax(axis=2), self.data_[:, asked]
+        levels, answers = self._levels, self.data_[:, asked]
         design = np.ascontiguousarray(np.column_stack([np.ones(len(answers)), answers]))
         intercept, weights = np.full(self._codes.shape, -np.inf), np.zeros((*self._codes.shape, len(asked)))
         gram = design.T @ design

@@ -152,7 +152,8 @@ class Interviews:
 
         `drifted` needs a shift of over 3% of the scale that passes Holm's test of all the questions at 5%.
         """
-        rows = [self._shift(j) for j in np.flatnonzero((self.work.probed & (self.work.levels >= 0)).sum(axis=0) >= 30)]
+        answered_probes = (self.work.probed & (self.work.levels >= 0)).sum(axis=0)
+        rows = [self._shift(j) for j in np.flatnonzero(answered_probes >= 30).tolist()]
         table = pd.DataFrame(rows, columns=["question", "probes", "shift", "p", "drifted"])
         table = table.sort_values("p", ignore_index=True)
         holm = (table["p"] * (len(table) - table.index)).cummax().clip(upper=1)

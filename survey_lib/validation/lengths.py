@@ -92,7 +92,7 @@ class Validation:
 
     def recovers(self, outcome: Outcome) -> Gap:
         """The share of the variance that is known or predicted, with its 95% interval."""
-        lost = gap(*(pd.DataFrame(self.loss(each)) for each in (outcome, self.nothing_asked)), [0])
+        lost = gap(pd.DataFrame(self.loss(outcome)), pd.DataFrame(self.loss(self.nothing_asked)), [0])
         return Gap(-lost.estimate, -lost.high, -lost.low)
 
     def recovered(self, method: str = ADAPTIVE) -> pd.Series:
