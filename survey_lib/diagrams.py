@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,11 @@ def short(text: Any, width: int = 38) -> str:
 def lines(x: Any, drawn: Mapping[str, Mapping[str, Any]], xlabel: str, ylabel: str = "", **settings: Any) -> Figure:
     """A panel for each title, holding a line for each label."""
     figure, axes = panels(len(drawn), height=3.3)
+    labels = dict.fromkeys(label for named in drawn.values() for label in named)  # one look for each, in every panel
+    looks = dict(zip(labels, cycle(zip([BLUE, RED, GREEN, ORANGE, PURPLE], DASHES, strict=True))))
     for ax, (title, named) in zip(axes, drawn.items(), strict=True):
-        for (label, y), colour, dashes in zip(named.items(), [BLUE, RED, GREEN, ORANGE, PURPLE], DASHES, strict=False):
+        for label, y in named.items():
+            colour, dashes = looks[label]
             ax.plot(x[: len(y)], y, label=label, color=COLOURS.get(label, colour), linestyle=dashes, linewidth=2)
         ax.set(title=title, xlabel=xlabel, ylabel=ylabel, **settings)
         ax.yaxis.set_major_formatter("{x:g}")  # a log scale's own labels are mathtext, which is switched off
@@ -179,15 +183,38 @@ def ellipse(ax: Any, mean: np.ndarray, cov: np.ndarray, **style: Any) -> None:
     ax.set(xlim=(-3.2, 3.2), ylim=(-3.2, 3.2), aspect="equal", xlabel="Trait 1", ylabel="Trait 2")
 
 
+def ellipses(beliefs: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Figure:
+    """The 90% region of each (mean, covariance)."""
+    figure, (ax,) = panels(height=4)
+    for (label, belief), colour, dashes in zip(beliefs.items(), [GREY, BLUE, RED], [":", "-", "--"], strict=True):
+        ellipse(ax, *belief, color=colour, linestyle=dashes, linewidth=2, label=label)
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
+    return figure
+
+
 def shrinking(posteriors: Sequence[tuple[np.ndarray, np.ndarray]], crowd: np.ndarray) -> Figure:
-    """One respondent's posterior after each question, over the training respondents."""
-    figure, (ax,) = panels(height=5)
-    ax.scatter(*crowd[:, :2].T, s=7, color=GREY, alpha=0.35, linewidths=0, label="training respondents")
-    shown = sorted({0, 1, len(posteriors) // 4, len(posteriors) // 2, len(posteriors) - 1})
-    for k, colour in zip(shown, sns.color_palette("crest", len(shown)), strict=True):
-        ellipse(ax, *posteriors[k], color=colour, linewidth=2, label=f"after {k}")
-    ax.plot(*np.array([mean[:2] for mean, _ in posteriors]).T, ".-", color=RED, linewidth=1, label="posterior mean")
-    figure.legend(loc="outside right upper", fontsize="small")
+    """One respondent's posterior at four moments of an interview, over the training respondents."""
+    shown = sorted({0, len(posteriors) // 4, len(posteriors) // 2, len(posteriors) - 1})
+    figure = Figure(figsize=(10.5, 3.2), layout="constrained")
+    axes = figure.subplots(1, len(shown), sharey=True, squeeze=False)[0]
+    for ax, k in zip(axes, shown, strict=True):
+        ax.scatter(*crowd[:, :2].T, s=5, color=GREY, alpha=0.35, linewidths=0)
+        ellipse(ax, *posteriors[k], color=BLUE, linewidth=2)
+        ax.plot(*np.array([mean[:2] for mean, _ in posteriors[: k + 1]]).T, color=RED, linewidth=1)
+        ax.plot(*posteriors[k][0][:2], "o", color=RED)
+        ax.set(title=f"After {k} answers")
+        ax.label_outer()
+    return figure
+
+
+def histograms(drawn: Mapping[str, Mapping[str, Any]], ylabel: str = "Density", bins: Any = 20) -> Figure:
+    """A panel for each quantity, holding the distribution of each label's values."""
+    figure, axes = panels(len(drawn), height=3.3)
+    for ax, (quantity, named) in zip(axes, drawn.items(), strict=True):
+        for (label, values), colour in zip(named.items(), [BLUE, RED, GREEN], strict=False):
+            ax.hist(np.ravel(values), bins, density=True, histtype="stepfilled", alpha=0.45, color=colour, label=label)
+        ax.set(xlabel=quantity, ylabel=ylabel)
+        ax.legend(fontsize="small")
     return figure
 
 

@@ -2,6 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from survey_lib.dral import ep
+from survey_lib.dral.model import cut_priors, prior_state
 
 
 @contextmanager
@@ -17,3 +23,19 @@ def check(exercise: str) -> Iterator[None]:
         print(f"✗ Exercise {exercise}: not yet. {advice} ({type(error).__name__}: {error})")
     else:
         print(f"✓ Exercise {exercise}: correct.")
+
+
+def near(yours: Any, right: Any, tolerance: float = 1e-4) -> bool:
+    """Equal to within the tolerance, in shape too."""
+    yours = np.asarray(yours, dtype=float)
+    assert yours.shape == np.shape(right), f"The result has the shape {yours.shape}, and should have {np.shape(right)}."
+    return np.allclose(yours, right, rtol=0, atol=tolerance, equal_nan=True)
+
+
+def library_sites(s_cavity: np.ndarray, t_cavity: np.ndarray, y: int) -> np.ndarray:
+    """The respondent's and the question's new sites from the library's EP, run on a survey of one answer."""
+    first_cut, *cuts = cut_priors(np.array([2]))
+    state = prior_state((1, 1), s_cavity.shape[1] - 1, 1, *cuts)
+    state.respondents[..., 0], state.questions[..., 0] = s_cavity, t_cavity
+    ep.sweep(ep.Answers.of(np.array([[y > 0]], np.int8)), state, first_cut, np.array([2]), 1.0, ep.Care(0.0, 0.0))
+    return np.array([state.respondent_sites, state.question_sites])[..., 0] / ep.DAMPING

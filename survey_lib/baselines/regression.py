@@ -139,7 +139,7 @@ class MissingIndicatorBaseline(Regression):
         for j in np.flatnonzero(self.observed_.any(axis=0)).tolist():
             rows, design, _ = self.design(j, self._rows)
             # With [design, target] = QR, the few rows of R give the same weights as all the respondents.
-            few = np.linalg.qr(np.column_stack([design, self.data_[rows, j]]), mode="r")
+            few = np.asarray(np.linalg.qr(np.column_stack([design, self.data_[rows, j]]), mode="r"))
             params, others = least_squares(few[:, -1], few[:, :-1]).params, self._rows != j
             self.intercept_[j] = params[0]
             self.weights_[others, j], self.missing_weights_[others, j] = params[1:d], params[d:]

@@ -9,9 +9,10 @@ from typing import NoReturn
 # Each command's module, which is imported only when it is wanted.
 MODULES = {
     "reproduce": "reproduce", "shorten": "own_survey", "estimate": "own_survey", "codebook": "codebook",
-    "exercises": "exercises",
+    "exercises": "exercises", "assignment": "grading", "marks": "grading",
 }  # fmt: skip
 CODEBOOK = "draft how each column of a file is read, as TOML to correct and pass to --declare"
+MARKS = "run the students' notebooks, and write marks.csv"
 
 
 class Parser(argparse.ArgumentParser):
@@ -88,6 +89,11 @@ def parser() -> Parser:
         sub.add_argument("--declare", default="", metavar="TOML", help="the file's columns, scales and missing codes")
 
     command("exercises", "write the student copies of the notebooks", "exercises")
+    assignment = command("assignment", "write the graded assignment, and the students' copy of it", "assignment")
+    assignment.add_argument("--seed", type=int, metavar="N", help="of the hidden respondents (default: a random one)")
+    marks = commands.add_parser("marks", help=MARKS, description=MARKS, allow_abbrev=False)
+    marks.add_argument("course", metavar="DIR", help="the folder that assignment wrote")
+    marks.add_argument("submissions", metavar="SUBMISSIONS", help="holds a NAME.ipynb, or a folder NAME, for each")
     return top
 
 

@@ -1,5 +1,5 @@
 """The surveys that stand in for the paper's."""
 
-from survey_lib.datasets.public import BIG_FIVE, DESCRIPTIONS, load_dataset, simulate, topic
+from survey_lib.datasets.public import BIG_FIVE, DESCRIPTIONS, load_dataset, running_example, simulate, topic
 
-__all__ = ["BIG_FIVE", "DESCRIPTIONS", "load_dataset", "simulate", "topic"]
+__all__ = ["BIG_FIVE", "DESCRIPTIONS", "load_dataset", "running_example", "simulate", "topic"]

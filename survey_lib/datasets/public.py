@@ -72,6 +72,12 @@ def load_dataset(name: str) -> Responses:
     raise ValueError(f"unknown data set {name!r}: choose from {', '.join(DESCRIPTIONS)}")
 
 
+def running_example() -> tuple[Responses, pd.Series]:
+    """The course's first 499 complete respondents to `epi`, and all the answers of the 500th, "our newcomer"."""
+    complete = load_dataset("epi").complete()
+    return complete.take(slice(499)), complete.to_frame().iloc[499]
+
+
 def topic(data: str, name: Hashable) -> str:
     """A label that is safe to publish: this project's topic for a public question, or else the column's name."""
     return TOPICS.get(data, {}).get(str(name), str(name))

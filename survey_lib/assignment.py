@@ -1,0 +1,74 @@
+"""The graded assignment's simulated surveys, and its race. The tasks are in templates/assignment.ipynb."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.stats import norm
+
+from survey_lib.datasets import simulate
+from survey_lib.dral import DRAL, starting_traits
+from survey_lib.experiment.protocol import reply
+from survey_lib.interview import Interview
+from survey_lib.responses import Question, Responses
+
+SECONDS = 60  # the length of an interview in the race
+TimedRule = Callable[[Interview, np.ndarray, np.ndarray], Any]  # (interview, seconds, weights) to scores
+
+
+class SloppySurvey(NamedTuple):
+    """Yes/no answers from DRAL, with a noise variance for each question, and a share `slip` given by tossing a coin."""
+
+    Y: np.ndarray  # +1 yes, -1 no, 0 missing; the first respondent answered nothing
+    noise: np.ndarray
+    slip: float
+    guess: np.ndarray  # at the question traits, to start from
+    ratings: np.ndarray  # the true ones, without noise
+    responses: Responses  # Y, for the library's models
+
+    def p_yes(self, mean: Any, variance: Any = 0) -> np.ndarray:
+        """The chance of a yes, for a belief about each rating."""
+        return self.slip / 2 + (1 - self.slip) * norm.cdf(mean / np.sqrt(variance + self.noise))
+
+
+def sloppy_survey(seed: int, n: int = 150, d: int = 30, h: int = 2) -> SloppySurvey:
+    rng = np.random.default_rng(seed)
+    ratings = rng.normal(size=(n, h)) @ rng.normal(size=(h, d)) + rng.normal(size=(n, 1)) + rng.normal(size=d)
+    noise, slip = rng.permutation(np.geomspace(0.25, 9, d)), 0.1
+    yes = np.where(rng.random((n, d)) < slip, rng.random((n, d)) < 0.5, rng.normal(ratings, np.sqrt(noise)) > 0)
+    levels = np.where(rng.random((n, d)) < 0.8, yes, -1).astype(np.int8)
+    levels[0] = -1
+    responses = Responses(levels, tuple(Question(f"q{j}", (0, 1)) for j in range(d)))
+    Y = np.where(levels < 0, 0, 2 * levels - 1)
+    return SloppySurvey(Y, noise, slip, starting_traits(responses, h, rng), ratings, responses)
+
+
+class Race:
+    """Interviews against the clock, on ten surveys, so that no rule wins by the luck of one."""
+
+    def __init__(self, seed: int) -> None:
+        self.heats = [Heat(np.random.default_rng([seed, number])) for number in range(10)]
+
+    def error(self, rule: TimedRule) -> float:
+        """The weighted squared error over the whole questionnaire, averaged over the respondents."""
+        return float(np.mean([heat.interview(rule, levels) for heat in self.heats for levels in heat.newcomers]))
+
+
+class Heat:
+    """One survey. Its questions differ in the `seconds` that they take, and in the `weights` of their errors."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        survey = simulate(560, 40, random_state=int(rng.integers(2**63))).responses
+        self.model, self.newcomers = DRAL().fit(survey.take(slice(500))), survey.levels[500:]
+        self.seconds = rng.permutation(np.resize([6.0, 10.0, 15.0, 20.0], 40))
+        self.weights = rng.permutation(np.resize([1.0, 1.0, 4.0, 4.0], 40)) / 100
+
+    def interview(self, rule: TimedRule, levels: np.ndarray) -> float:
+        interview, left = self.model.interview(), SECONDS
+        while (fits := interview.available & (self.seconds <= left)).any():
+            scores = np.asarray(rule(interview, self.seconds.copy(), self.weights.copy()), dtype=float)
+            if scores.shape != fits.shape or not np.isfinite(scores[fits]).all():
+                raise ValueError("a rule must give every question a score, finite where it can still be asked")
+            j = reply(interview, self.model.names_[np.flatnonzero(fits)[scores[fits].argmax()]], levels)
+            left -= self.seconds[j]
+        return (interview.predict().to_numpy() - levels) ** 2 @ self.weights
