@@ -15,7 +15,7 @@ endif
 export JUPYTER_PREFER_ENV_PATH := 1
 unexport JUPYTER_PATH
 
-.PHONY: setup reproduce test lint lab refresh figures benchmark
+.PHONY: setup reproduce test lint lab refresh figures benchmark site
 
 setup: $(READY)
 
@@ -55,6 +55,9 @@ refresh: setup
 
 figures: setup
 	$(BIN)python tests/refresh.py figures
+
+site: $(DEVELOP)
+	$(BIN)python docs/site/build.py site
 
 benchmark: setup
 	$(BIN)python benchmarks/run.py $(ARGS)

@@ -50,7 +50,7 @@ def timed(action: Callable) -> tuple[Any, float]:
     return action(), time.perf_counter() - start
 
 
-fits = [timed(fit) for _ in range(9 if name == "DRAL" else 3)]  # the median leaves out loading compiled code
+fits = [timed(fit) for _ in range(3 if name == "mirt" else 9)]  # the median leaves out loading compiled code
 model, steps, errors = fits[0][0], [], {5: [], 10: [], 20: []}
 for row in test.to_numpy():
     step, _ = begin(model, row.tolist())

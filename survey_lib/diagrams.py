@@ -171,7 +171,7 @@ def product_posterior(grid: np.ndarray, densities: Mapping[str, np.ndarray]) -> 
         ax.contourf(grid, grid, density.T, levels=12, cmap="Blues")
         ax.plot(*(np.average(grid, weights=density.sum(axis=a)) for a in (1, 0)), "X", color=RED, ms=11, label="mean")
         ax.set(title=title, xlabel="respondent's trait s", ylabel="question's trait t", aspect="equal")
-        ax.legend(fontsize="small")
+        ax.legend(fontsize="small", loc="lower right")
     return figure
 
 
@@ -195,7 +195,7 @@ def ellipses(beliefs: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Figure:
 def shrinking(posteriors: Sequence[tuple[np.ndarray, np.ndarray]], crowd: np.ndarray) -> Figure:
     """One respondent's posterior at four moments of an interview, over the training respondents."""
     shown = sorted({0, len(posteriors) // 4, len(posteriors) // 2, len(posteriors) - 1})
-    figure = Figure(figsize=(10.5, 3.2), layout="constrained")
+    figure = Figure(figsize=(10.5, 3.6), layout="constrained")
     axes = figure.subplots(1, len(shown), sharey=True, squeeze=False)[0]
     for ax, k in zip(axes, shown, strict=True):
         ax.scatter(*crowd[:, :2].T, s=5, color=GREY, alpha=0.35, linewidths=0)

@@ -59,18 +59,18 @@ def picture(figure: Figure, kind: str = "png") -> bytes:
     return buffer.getvalue()
 
 
-def show(figure: Figure | bytes, alt: str, also: Mapping[str, Any] | None = None) -> None:
-    """Display a figure, or its PNG, with its alt text."""
+def show(figure: Figure | bytes, alt: str, file: str = "") -> None:
+    """Display a figure, or its PNG, with its alt text. `file` tells the report's gallery where it is filed."""
     png = figure if isinstance(figure, bytes) else picture(figure)
-    bundle = {"image/png": base64.b64encode(png).decode(), "text/plain": alt, **(also or {})}
-    display(bundle, metadata={"image/png": {"alt": alt}}, raw=True)
+    bundle = {"image/png": base64.b64encode(png).decode(), "text/plain": alt}
+    display(bundle, metadata={"image/png": {"alt": alt}, **({"file": file} if file else {})}, raw=True)
 
 
 def publish(number: int | str, figure: Figure, alt: str, out: str, numbers: pd.DataFrame | None = None) -> None:
     """Show a figure, and file it under out/figures as PNG and PDF, with its numbers as CSV."""
     name, folder = f"figures/figure_{number:0>2}", Folder(out)
     png = picture(figure)
-    show(png, alt)
+    show(png, alt, name)
     figure.set_layout_engine("none")  # laid out once is enough
     folder.write(f"{name}.png", png)
     folder.write(f"{name}.pdf", picture(figure, "pdf"))

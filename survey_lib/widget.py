@@ -1,11 +1,12 @@
 """Take the survey yourself, in ipywidgets."""
 
 import html
-from collections.abc import Callable, Sequence
-from functools import partial
+import time
+from collections.abc import Sequence
 
 import ipywidgets as widgets
 import numpy as np
+from IPython.display import display
 from matplotlib.figure import Figure
 
 from survey_lib import diagrams, plots
@@ -13,6 +14,12 @@ from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.responses import Responses
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
+DOUBLE_CLICK = 0.15  # seconds
+# While the widget is live, hide the static picture. Once its kernel has gone, hide the error that is left of it.
+STYLE = """<style>
+.jp-OutputArea:has(.survey-live) .jp-RenderedImage { display: none }
+.jp-OutputArea:has(.survey-static):not(:has(.survey-live)) .jupyter-widgets { display: none }
+</style><span class="survey-static"></span>"""
 
 
 class SurveyWidget:
@@ -24,15 +31,20 @@ class SurveyWidget:
         # Follow the questions that depend most on the traits.
         self.watched = np.argsort(-(model.question_traits_**2).sum(axis=1))[:12]
         self.prompt, self.status = widgets.HTML(), widgets.HTML()
-        self.buttons = widgets.HBox(layout={"flex_flow": "row wrap"})
+        # The same buttons serve every question, so that the keyboard's focus stays where it is.
+        self.options = [self._button("", "primary") for _ in range(model.codes_.shape[1])]
+        self.skip, self.undo = self._button("Skip"), self._button("Undo")
+        self.buttons = widgets.HBox([*self.options, self.skip, self.undo], layout={"flex_flow": "row wrap"})
         self.picture = widgets.Image(format="png", layout={"max_width": "950px"})
-        self.view = widgets.VBox([self.prompt, self.buttons, self.status, self.picture])
+        self.view = widgets.VBox([self.prompt, self.buttons, self.status, self.picture]).add_class("survey-live")
         self._refresh()
 
     def show(self) -> None:
         """The live widget, with a static picture for viewers that cannot run it."""
         alt = "Your position among the respondents, and your predicted answers. Run this cell to take the survey."
-        plots.show(self.figure(), alt, {WIDGET: self.view._repr_mimebundle_()[WIDGET]})
+        display({WIDGET: self.view._repr_mimebundle_()[WIDGET], "text/html": "", "text/plain": ""}, raw=True)
+        display({"text/html": STYLE, "text/plain": ""}, raw=True)
+        plots.show(self.figure(), alt)
 
     def figure(self) -> Figure:
         figure, (left, right) = plots.panels(2)
@@ -45,38 +57,48 @@ class SurveyWidget:
         ends = np.array([(q.codes[0], q.codes[-1]) for q in self.model.questions_]).T
         position = (self.interview.predict().to_numpy() - ends[0]) / (ends[1] - ends[0])
         given = self.interview.levels[self.watched] >= 0
-        right.barh(range(len(given)), position[self.watched], color=np.where(given, plots.GREY, plots.PURPLE))
-        right.set(
-            title="Your answers: predicted, or given (grey)", xlim=(0, 1), xlabel="Lowest answer (0) to highest (1)"
-        )
+        rows, shown = np.arange(len(given)), position[self.watched]
+        right.barh(rows[~given], shown[~given], color=plots.PURPLE, label="predicted")
+        right.plot(shown[given], rows[given], "D", color=plots.RED, label="given")
+        right.set(title="Your answers", xlim=(-0.03, 1.03), xlabel="Lowest answer (0) to highest (1)")
+        figure.legend(loc="outside lower right", ncols=2, fontsize="small")
         right.set_yticks(
             range(len(given)), [diagrams.short(self.labels[j], 26) for j in self.watched], fontsize="small"
         )
-        right.invert_yaxis()
+        right.set_ylim(len(given) - 0.4, -0.6)
         return figure
 
-    def _button(self, label: str, action: Callable[[], None], style: str = "") -> widgets.Button:
-        def clicked(button: widgets.Button) -> None:
-            if button in self.buttons.children:  # a double click must not answer the next question too
-                action()
-                self._refresh()
-
+    def _button(self, label: str, style: str = "") -> widgets.Button:
         button = widgets.Button(description=label, button_style=style, layout={"width": "auto", "min_width": "80px"})
-        button.on_click(clicked)
+        button.on_click(self._clicked)
         return button
+
+    def _clicked(self, button: widgets.Button) -> None:
+        interview, name = self.interview, self.interview.next_question()
+        # The second click of a double click arrives as soon as the first is done. It must not answer a question too.
+        if time.monotonic() - self._ready < DOUBLE_CLICK or button.disabled:
+            return
+        if button is self.undo:
+            interview.undo()
+        elif button is self.skip:
+            interview.skip(name)
+        else:
+            interview.answer(name, self.model.questions_[interview.position(name)].codes[self.options.index(button)])
+        self._refresh()
 
     def _refresh(self) -> None:
         interview, name = self.interview, self.interview.next_question()
-        text, buttons = "That was the last question.", []
+        text, labels = "That was the last question.", []
         if name is not None:
             question = self.model.questions_[interview.position(name)]
-            text = question.wording or str(name)
-            for option, code in zip(question.options, question.codes, strict=True):
-                buttons.append(self._button(option, partial(interview.answer, name, code), "primary"))
-            buttons.append(self._button("Skip", partial(interview.skip, name)))
-        buttons.append(self._button("Undo", interview.undo))
-        buttons[-1].disabled = not interview.asked
-        self.prompt.value, self.buttons.children = f"<h3>{html.escape(text)}</h3>", buttons
+            text, labels = question.wording or str(name), list(question.options)
+        for level, button in enumerate(self.options):
+            button.disabled = level >= len(labels)
+            button.description = "" if button.disabled else labels[level]
+            button.layout.display = "none" if button.disabled else None
+        self.skip.disabled, self.undo.disabled = name is None, not interview.asked
+        self.prompt.value = f"<h3>{html.escape(text)}</h3>"
         counts = f"{len(interview.answers)} answered, {len(interview.skipped)} skipped"
         self.status.value = f"{counts}; expected error {interview.expected_error():.3f}"
         self.picture.value = plots.picture(self.figure())
+        self._ready = time.monotonic()

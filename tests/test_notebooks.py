@@ -14,6 +14,7 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+from mistakes import MISTAKES
 from refresh import ROOT, tables
 
 from survey_lib.commands import chain, exercises, report
@@ -51,12 +52,34 @@ def test_the_report_renders_formulas_and_needs_no_network():
     assert "<script" not in page and 'src="http' not in page and ".ipynb" not in page
 
 
+def test_the_report_opens_with_the_results_has_no_dead_link_and_fits_a_phone(browser):
+    run = {name: notebook for name, notebook in NOTEBOOKS.items() if name[:2] not in ("12", "15")}
+    page = browser.new_page(viewport={"width": 390, "height": 800})
+    page.set_content(html := report.render(run, "title", lesson=True))
+    assert set(re.findall(r'href="#(\w+)"', html)) <= set(re.findall(r'id="(\w+)"', html))
+    assert page.locator("img:visible").count() == 12 and page.locator("figure a[href$='.pdf']").count() == 10
+    assert "claim" in page.locator("img").first.get_attribute("alt")
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
 def test_the_docs_show_the_committed_results():
     for page, computed in tables().items():
         assert all(table in page.read_text(encoding="utf-8") for table in computed)
     saved = pd.read_csv(ROOT / "figures/ces2018/savings.csv").query("length == 20").set_index("method")["needed"]
     headline = (ROOT / "README.md").read_text(encoding="utf-8").split("```")[0]
     assert all(f"{needed:.1f}" in headline for needed in saved)
+    count = sum(len(tagged(notebook, "check")) for notebook in NOTEBOOKS.values())
+    assert f"{count} self-checking exercises" in (ROOT / "README.md").read_text(encoding="utf-8")
+
+
+def test_only_still_takes_the_names_of_the_first_release():
+    for word, number in {
+        "index": "00", "problem": "01", "regression": "02", "model": "03", "expectation": "04", "propagation": "04",
+        "4": "04", "04_expectation_propagation.ipynb": "04", "next": "05", "question": "05", "missing": "06",
+        "pca": "07", "traits": "08", "verdict": "09", "10": "10", "beyond": "10", "take": "11", "own": "12",
+    }.items():  # fmt: skip
+        assert chain.find(word).name.startswith(f"{number}_")
 
 
 def test_student_copies_hide_solutions_and_keep_edits(tmp_path):
@@ -70,20 +93,36 @@ def test_student_copies_hide_solutions_and_keep_edits(tmp_path):
     assert exercises.write_exercises(tmp_path)[1] == [edited.name] and edited.read_text() == "my work"
 
 
-def test_blank_exercises_fail_their_checks_on_an_awkward_survey(tmp_path, monkeypatch, capsys, mixed):
+def verdict(sources, names, capsys):
+    """Run these cells, and put the notebook's variables back as they were."""
+    before = dict(names)
+    for source in sources:
+        exec(source, names)
+    names.clear()
+    names.update(before)
+    return capsys.readouterr().out
+
+
+def test_checks_pass_solutions_and_fail_blanks_and_mistakes_on_an_awkward_survey(tmp_path, monkeypatch, capsys, mixed):
     """Runs every student copy to its end, on a small file with mixed scales and hardly any complete rows."""
     mixed.mask(np.random.default_rng(0).random(mixed.shape) < 0.3)[:70].to_csv(tmp_path / "a.csv")
     monkeypatch.chdir(tmp_path)
     for path in chain.notebooks():
-        if checks := tagged(NOTEBOOKS[path.stem], "check"):
-            names = {}
-            for cell in exercises.student_copy(path).cells:
-                if cell.cell_type == "code":
-                    exec(cell.source, names)
-                if "parameters" in cell.metadata.get("tags", []):
-                    names |= {"data": "a.csv", "trials": 2, "targets": 3, "jobs": 1}
-            printed = capsys.readouterr().out
-            assert printed.count("✗ Exercise") == len(checks) and "✓" not in printed, path.name
+        solutions, solved, names = [cell.source for cell in tagged(NOTEBOOKS[path.stem], "solution")], [], {}
+        for cell in exercises.student_copy(path).cells if solutions else []:
+            tags = cell.metadata.get("tags", [])
+            if "check" in tags:
+                number, solution = re.search(r'check\("(.*?)"', cell.source)[1], solutions[len(solved)]
+                assert "✗" in verdict([cell.source], names, capsys), number
+                assert "✓" in verdict([*solved, solution, cell.source], names, capsys), number
+                for right, wrong in MISTAKES[number]:
+                    said = verdict([*solved, solution.replace(right, wrong), cell.source], names, capsys)
+                    assert "✗" in said, (number, wrong)
+                solved.append(solution)
+            elif cell.cell_type == "code":
+                exec(cell.source, names)
+            if "parameters" in tags:
+                names |= {"data": "a.csv", "trials": 2, "targets": 3, "jobs": 1}
     drawn = {int(file.stem[-2:]) for file in tmp_path.glob("results/figures/figure_[01]?.png")}
     assert drawn == {1, 2, 4, 5, 8, 9, 10}
 
@@ -121,7 +160,7 @@ def lab(tmp_path):
         server.terminate()
 
 
-def test_the_widget_answers_skips_and_undoes_in_jupyterlab(browser, lab):
+def test_the_widget_works_in_jupyterlab_and_leaves_a_picture(browser, lab):
     from playwright.sync_api import expect
 
     page = browser.new_page(viewport={"width": 1300, "height": 2000})
@@ -140,6 +179,24 @@ def test_the_widget_answers_skips_and_undoes_in_jupyterlab(browser, lab):
     expect(picture).not_to_have_attribute("src", before)
     assert question.inner_text() != first
     for button, status in [("Skip", "1 answered, 1"), ("Undo", "1 answered, 0"), ("Undo", "0 answered, 0")]:
+        page.wait_for_timeout(600)  # any sooner would be a double click
         cells.get_by_role("button", name=button, exact=True).click()
         expect(page.get_by_text(status)).to_be_visible()
     expect(question).to_have_text(first)
+
+    # The keyboard keeps its place from one question to the next.
+    cells.get_by_role("button", name="No", exact=True).focus()
+    for status in ("1 answered", "2 answered"):
+        page.wait_for_timeout(600)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(status)).to_be_visible()
+
+    # Live, there is one picture. Reopened with no kernel, there is the static one, and no error.
+    static = page.locator(".jp-RenderedImage img")
+    expect(static).to_be_hidden()
+    page.evaluate("window.jupyterapp.commands.execute('docmanager:save')")
+    page.evaluate("window.jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    page.goto(f"{lab}&reset")
+    expect(static).to_be_visible()
+    expect(page.get_by_text("model not found")).to_be_attached()
+    expect(page.get_by_text("model not found")).to_be_hidden()

@@ -1,0 +1,40 @@
+"""Plausible wrong answers to every exercise. Each changes its solution: (what was there, what a student wrote)."""
+
+MISTAKES = {
+    "1.1": [(" + (1 - share) * share**2", ""), ("** 2 + (1 - share) * share**2", "+ (1 - share) * share")],
+    "1.2": [("(d - k) / d", "k / d"), ("(d - k) / d", "d / (d - k + 1e-9)"), ("(d - k)", "(d - k - 1)")],
+    "2.1": [('result.params["const"] + ', ""), ("asked[0]]", "asked[1]]"), ("[asked[0]]", "[asked[:2]].sum()")],
+    "2.2": [("int(", "("), ("K / n", "50 / n"), ("K / n", "K / 499"), (" - 1", ""), ("int(", "round(")],
+    "3.1": [(", loc=rating", ""), ("[-np.inf, *cuts, np.inf]", "cuts"), ("loc=rating", "loc=0.8"), ("np.diff", "")],
+    "3.2": [("-S, -T", "-S, T"), ("-S, -T", "S, T"), ("-S, -T", "2 * S, 2 * T")],
+    "4.1": [("y=-1", "y=+1"), ("0.5 + 1", "0.5"), ("0.5 * pull", "pull"), ("0.5**2", "0.5"), ("0.5 - ", "0.5 + ")],
+    "4.2": [
+        (" - sites[j]", ""), (" + biases[j]", ""), ("] ** 2", "]"), ("variance + 1", "variance"),
+        ("sites[j] =", "sites[j] +="), ("prior + sites.sum(axis=0) - sites[j]", "prior"),
+        ("sites.sum(axis=0) - sites[j]", "sites[:j].sum(axis=0)"), ("cavity, slopes[j]", "cavity, 1"),
+    ],
+    "4b.1": [(" + v_s * v_t", ""), (" + 1", ""), ("[:-1]", ""), ("m_s**2 * v_t", "m_s**2 * v_s"), ("m_t**2", "m_t")],
+    "4b.2": [
+        ("s_slopes, t_slopes =", "t_slopes, s_slopes ="), ("np.append(m_t[:-1], 1)", "m_t"), ("v_t), y)", "v_t), 1)"),
+    ],
+    "4b.3": [
+        (" - s_sites[i, j], T", ", T"), ("damping * ", ""), ("(t_new - t_sites[i, j])", "t_new"),
+        ("T[j] +=", "T[i] +="), ("S[i] += s_change", "S[i] += s_new"), ("t_sites[i, j] +=", "t_sites[i, j] ="),
+    ],
+    "4b.4": [("np.zeros_like(guess)", "-guess"), ("zeros_like", "ones_like"), ("np.zeros_like(guess)", "0")],
+    "5.1": [("(mean, cov, j, y)", "(*start, j, y)"), ("p_yes(mean, cov)", "p_yes(*start)"), ("[:2, :2]", "")],
+    "5.2": [(" - (P @ level) ** 2", ""), ("P @ level**2 - (P @ level) ** 2", "P[:, 1] * (1 - P[:, 1])")],
+    "5.3": [(", axis=1)", ") * 0"), ("interview.belief.entropy * ", "np.nan * "), (", axis=1)", ", axis=1)[:, None]")],
+    "6.1": [("[j, *asked]", "asked"), (".all(", ".any("), ("seen[:, j].sum()", "len(seen)")],
+    "7.1": [("np.eye(3)", "np.eye(len(asked))"), (" - means[asked]", ""), ("strength *", "strength**2 *")],
+    "8.1": [(" + 1", ""), (" / ", " - "), ("argmax", "argmin")],
+    "9.1": [('"holds"', '"does not hold"'), ('"inconclusive"', '"holds"'), ('"does not hold"', '"inconclusive"')],
+    "9.2": [("np.hypot(a.sem(), b.sem())", "a.sem() + b.sem()"), ("(a - b).sem()", "(a - b).std()")],
+    "10.1": [("len(t) / 2", "len(t)"), ("(t**2) / 2", "(t**2)"), ("np.sum(t**2)", "np.sum(t) ** 2")],
+    "10.2": [("outcomes.mean()", "0.5"), ("np.full(len(outcomes), outcomes.mean())", "outcomes * 1.0")],
+    "10b.1": [("(nothing - free)", "nothing"), ("(nothing - interviewed)", "(interviewed - free)")],
+    "11.1": [("answers={first: code}", ""), (": code}).next_question()", ": code})")],
+    "13.1": [(" / (np.diag(C) + 1e-12)", ""), ("** 2).sum(axis=0)", ").sum(axis=0) ** 2"), ("axis=0", "")],
+    "14.1": [("f + (y - f) / chance", "y"), ("f + (y - f) / chance", "y / chance"), ("), f, f", "), 0, f")],
+    "14.2": [("(1 / chance - 1)", "(1 / chance)"), ("(1 - explained)", "explained"), ("(1 - explained)", "1")],
+}  # fmt: skip

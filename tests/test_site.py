@@ -1,0 +1,55 @@
+"""The site, built as `make site` builds it, and read in a browser."""
+
+import re
+import subprocess
+import sys
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from refresh import ROOT
+
+from survey_lib import load_model
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    done = subprocess.run([sys.executable, ROOT / "docs/site/build.py", folder], capture_output=True, text=True)
+    assert done.returncode == 0 and not done.stderr, done.stderr
+    return folder
+
+
+def test_no_link_is_dead_and_nothing_loads_from_elsewhere(site):
+    pages = {path: path.read_text(encoding="utf-8") for path in site.rglob("*.html")}
+    assert len(pages) > 30 and pages[site / "notebooks/04b_ep_for_dral.html"].count("<math") > 50
+    for path, text in pages.items():
+        assert not re.search(r'<(script|link|img)[^>]*(src|href)="(https?:)?//', text), path
+        for link in map(urlsplit, re.findall(r'(?:href|src)="([^"]*)"', text)):
+            if not link.scheme:
+                target = (path.parent / unquote(link.path)).resolve() if link.path else path
+                assert target.is_file(), (path, link)
+                assert not link.fragment or f'id="{link.fragment}"' in pages[target], (path, link)
+
+
+def test_the_survey_page_asks_and_predicts_as_python_does(site, browser):
+    model, page = load_model(ROOT / "docs/site/ces2018.json"), browser.new_page(viewport={"width": 390, "height": 800})
+    page.goto((site / "survey.html").as_uri())
+    page.click("#oppose")
+    page.click("#undo")
+    interview, wording = model.interview(max_questions=10), {q.name: q.wording for q in model.questions_}
+    for code in [1, 0, 0, 1, 1, 1, 0, 1, 0, 0]:
+        assert page.inner_text("#statement") == wording[interview.next_question()]
+        interview.answer(interview.next_question(), code)
+        page.click("#support" if code else "#oppose")
+    shown = page.locator("#guesses label").evaluate_all("rows => rows.map(r => [r.firstChild.data, r.control.value])")
+    predicted = interview.predict().drop(interview.asked)
+    assert dict(shown) == {wording[name]: round(100 * chance) for name, chance in predicted.items()}
+
+
+def test_search_finds_a_chapter_and_no_page_overflows_a_phone(site, browser):
+    page = browser.new_page(viewport={"width": 390, "height": 800})
+    page.goto((site / "search.html").as_uri() + "?q=cavity")
+    page.locator("#search-results a[href*='04b_ep_for_dral']").first.wait_for()
+    for path in site.rglob("*.html"):
+        page.goto(path.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == 390, path
