@@ -159,3 +159,8 @@ def test_fixed_form_is_greedy_in_total_variance(yes_no):
         Covariance.of(model.covariance_), start.aim(), start.available, 4, np.zeros(0, int), start.quota()
     )
     assert list(data.columns[chosen]) == asked
+
+
+def test_training_error_is_over_those_who_answered():
+    table = pd.DataFrame({"a": [0, 1, 0, 1], "b": [0, 1, np.nan, np.nan], "c": [0, 0, 0, 1]})
+    assert np.allclose(sl.CompleteCaseBaseline().fit(table).interview().belief.training_error, [0.25, 0.25, 0.1875])

@@ -5,8 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from survey_lib import DRAL, Form, load_form, read_answers
+from survey_lib import DRAL, Form, Question, load_form, read_answers
 from survey_lib.experiment.protocol import reply
+from survey_lib.form.tree import DECLINE, Tree
+from survey_lib.outputs import csv_bytes
+from survey_lib.skips import Skips
 from survey_lib.storage import model_bytes
 
 AWKWARD = ["</script><b>bold</b>", "=1+1", 'costs $5, or "$10"']
@@ -50,22 +53,34 @@ def test_wording_stays_text_in_the_files(awkward, tmp_path):
     assert [q["text"] for q in json.loads(files["form.json"])["questions"][:3]] == AWKWARD
 
 
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-A1", "@SUM(A1)", "  =1"])
+def test_no_cell_or_heading_starts_a_formula(text):
+    assert csv_bytes(pd.DataFrame({text: [text], "n": [-1]})).decode() == f"'{text},n\n'{text},-1\n"
+
+
+def test_a_list_passes_over_what_its_gate_did_not_open():
+    questions = (Question("car", (0, 1)), Question("rating", (1, 2, 3), asked_if=("car", (1,))), Question("x", (0, 1)))
+    tree = Tree([{"list": [0, 1, 2]}], Skips(questions))
+    assert [tree.walk(np.array([gate, 0, 0])) for gate in (1, 0, -1)] == [[0, 1, 2], [0, 2], [0, 2]]
+
+
 def test_the_likeliest_paths_branch_first(model):
     """So no path that was left as a list is likelier than one that branches."""
-    form, chances, paths = Form(model, 9, probes=0, budget=150), {0: 1.0}, {0: {}}
+    form = Form(model, 9, probes=0, budget=150)
+    chances, interviews = {0: 1.0}, {0: model.interview()}
     for number, node in enumerate(form.nodes):
-        if "ask" in node and number in paths:
-            question = model.questions_[node["ask"]]
-            p = model.interview(answers=paths[number]).probabilities().loc[question.name]
-            for code, then in zip(question.codes, node["next"], strict=False):
-                chances[then], paths[then] = chances[number] * p[code], paths[number] | {question.name: code}
+        if "ask" in node:
+            j, interview = node["ask"], interviews[number]
+            for level, then in zip([*range(len(node["next"]) - 1), -1], node["next"], strict=True):
+                chances[then] = chances[number] * (interview.belief.probabilities[j, level] if level >= 0 else DECLINE)
+                interviews[then] = interview.after(j, level)
     lists, branching = ([p for n, p in chances.items() if kind in form.nodes[n]] for kind in ("list", "ask"))
     assert max(lists) <= min(branching) + 1e-9
 
 
 @pytest.mark.parametrize(
     ("length", "options", "probes"),
-    [(2, {}, 1), (10, {}, 2), (6, {"probes": "all"}, 6), (6, {"probes": "all", "required": ["sim1"]}, 5),
+    [(2, {}, 1), (7, {}, 1), (8, {}, 2), (6, {"probes": "all"}, 6), (6, {"probes": "all", "required": ["sim1"]}, 5),
      (2, {"required": ["sim1", "sim2"]}, 0)],
 )  # fmt: skip
 def test_everybody_is_asked_the_core_and_then_the_probes(model, mixed, length, options, probes):

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from survey_lib import CalibratedDRAL, Form, load_dataset
+from survey_lib import CalibratedDRAL, Form, load_dataset, rules
 from survey_lib.datasets import BIG_FIVE
 from survey_lib.experiment.protocol import reply
 from survey_lib.validation.folds import Fold
@@ -43,6 +43,13 @@ def test_intervals_cover_and_the_aimed_fixed_form_is_beaten(bfi):
     fold = Fold(bfi, TRAIN, TEST, {"scores": BIG_FIVE, "probes": 0})
     fixed = fold.take_fixed(12).errors @ bfi.interview(scores=BIG_FIVE).aimed.matrix.T
     assert (misses**2).mean() < 0.96 * (fixed**2).mean()
+
+
+def test_the_rule_scores_the_variance_that_a_regression_on_the_answer_would_remove(bfi):
+    interview = bfi.interview(scores=BIG_FIVE, answers={"A1": 2})
+    cov, A = interview.belief.answer_covariance(), interview.aim().scores
+    left = [np.trace(A @ (cov - np.outer(cov[j], cov[j]) / cov[j, j]) @ A.T) for j in range(1, 25)]
+    assert np.allclose(rules.score_error(interview)[1:], np.trace(A @ cov @ A.T) - np.array(left))
 
 
 def test_it_stops_at_a_target_standard_error(bfi):
