@@ -1,10 +1,12 @@
 """`survey-lib assignment` and `survey-lib marks`: set and mark the graded work, through nbgrader."""
 
 import hashlib
+import os
 import secrets
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
@@ -23,7 +25,10 @@ def nbgrader(course: Path, *arguments: str) -> subprocess.CompletedProcess:
     if not find_spec("nbgrader"):
         raise ValueError('graded work needs nbgrader: pip install ".[teaching]"')
     command = [sys.executable, "-m", "nbgrader", *arguments, "dral", f"--Execute.timeout={CELL_SECONDS}"]
-    return subprocess.run(command, cwd=course, capture_output=True, text=True)
+    # nbgrader runs this environment's commands and kernel, even if the environment has not been activated.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    environment = os.environ | {"PATH": path, "JUPYTER_PREFER_ENV_PATH": "1"}
+    return subprocess.run(command, cwd=course, env=environment, capture_output=True, text=True)
 
 
 def generate(course: Path, source: bytes) -> bytes:

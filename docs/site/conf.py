@@ -1,0 +1,38 @@
+"""Sphinx's settings. Formulas become MathML when the site is built, so a page loads nothing from elsewhere."""
+
+from typing import Any
+
+from docutils import nodes
+from latex2mathml.converter import convert
+from sphinx.application import Sphinx
+
+project = html_title = "survey_lib"
+extensions = ["myst_nb", "sphinx.ext.autodoc"]
+exclude_patterns = ["README.md"]  # index.md includes it
+myst_enable_extensions, myst_heading_anchors = ["dollarmath"], 3
+nb_execution_mode, nb_merge_streams = "off", True  # nbval has checked the stored outputs
+autodoc_member_order, autodoc_typehints = "bysource", "none"
+default_role = "literal"
+
+html_theme, html_static_path, html_css_files = "furo", ["static"], ["site.css"]
+html_math_renderer = "mathml"
+html_show_copyright = html_copy_source = False
+
+
+def inline_formula(writer: Any, node: nodes.math) -> None:
+    writer.body.append(convert(node.astext()))
+    raise nodes.SkipNode
+
+
+def block_formula(writer: Any, node: nodes.math_block) -> None:
+    writer.body.append(f'<div class="formula">{convert(node.astext(), display="block")}</div>')
+    raise nodes.SkipNode
+
+
+def is_added_by_scikit_learn(app: Sphinx, kind: str, name: str, *others: Any) -> bool | None:
+    return name.endswith("_request") or None
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("autodoc-skip-member", is_added_by_scikit_learn)
+    app.add_html_math_renderer("mathml", (inline_formula, None), (block_formula, None))
