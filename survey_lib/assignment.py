@@ -8,7 +8,6 @@ from scipy.stats import norm
 
 from survey_lib.datasets import simulate
 from survey_lib.dral import DRAL, starting_traits
-from survey_lib.experiment.protocol import reply
 from survey_lib.interview import Interview
 from survey_lib.responses import Question, Responses
 
@@ -69,6 +68,7 @@ class Heat:
             scores = np.asarray(rule(interview, self.seconds.copy(), self.weights.copy()), dtype=float)
             if scores.shape != fits.shape or not np.isfinite(scores[fits]).all():
                 raise ValueError("a rule must give every question a score, finite where it can still be asked")
-            j = reply(interview, self.model.names_[np.flatnonzero(fits)[scores[fits].argmax()]], levels)
+            j = int(np.flatnonzero(fits)[scores[fits].argmax()])
+            interview.record(j, levels[j])
             left -= self.seconds[j]
         return (interview.predict().to_numpy() - levels) ** 2 @ self.weights

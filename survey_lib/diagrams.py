@@ -207,13 +207,13 @@ def shrinking(posteriors: Sequence[tuple[np.ndarray, np.ndarray]], crowd: np.nda
     return figure
 
 
-def histograms(drawn: Mapping[str, Mapping[str, Any]], ylabel: str = "Density", bins: Any = 20) -> Figure:
+def histograms(drawn: Mapping[str, Mapping[str, Any]], bins: Any) -> Figure:
     """A panel for each quantity, holding the distribution of each label's values."""
     figure, axes = panels(len(drawn), height=3.3)
     for ax, (quantity, named) in zip(axes, drawn.items(), strict=True):
         for (label, values), colour in zip(named.items(), [BLUE, RED, GREEN], strict=False):
             ax.hist(np.ravel(values), bins, density=True, histtype="stepfilled", alpha=0.45, color=colour, label=label)
-        ax.set(xlabel=quantity, ylabel=ylabel)
+        ax.set(xlabel=quantity, ylabel="Density")
         ax.legend(fontsize="small")
     return figure
 

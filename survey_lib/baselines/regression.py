@@ -16,7 +16,8 @@ from survey_lib.responses import Responses
 def _fit(target: Any, design: Any) -> Any:
     from statsmodels.regression.linear_model import OLS  # a second to import, and most notebooks never need it
 
-    with warnings.catch_warnings(action="ignore"):  # it warns of collinear answers, which we expect
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message=".*(rank.deficient|singular).*")
         return OLS(target, design, hasconst=True, missing="none").fit()
 
 

@@ -76,7 +76,7 @@ class Protocol:
         """Each method's mean `score` over the held-out respondents. Rules that share a model share its fit."""
         train, held_out = self.draw(trial, p)
         fitted: dict[int, SurveyModel] = {}
-        results = []
+        results, importance = [], self.pool.importance()
         with threadpool_limits(1):  # trials are the unit of parallel work, and one thread adds in one order
             for model, rule in methods:
                 if id(model) not in fitted:
@@ -86,6 +86,6 @@ class Protocol:
                     interview_errors(fitted[id(model)], levels, length, rule, random_state=seed)
                     for levels, seed in zip(held_out.levels, seeds, strict=True)
                 ]
-                scores = score(np.array(errors), held_out, self.pool.importance())
+                scores = score(np.array(errors), held_out, importance)
                 results.append(np.ma.masked_invalid(scores).mean(axis=0).filled(np.nan))
         return results

@@ -102,8 +102,13 @@ def _choices(form: dict[str, Any]) -> Iterator[dict]:
         }  # fmt: skip
 
 
+def _select(table: str, condition: str, column: str) -> str:
+    """An XPath to one column of a choice list's matching rows. ODK keeps each row as an `item` under `root`."""
+    return "/".join([f"instance('{table}')", "root", f"item[{condition}]", column])
+
+
 def _look_up(table: str, key: str, column: str) -> str:
-    return f"instance('{table}')/root/item[name = {key}]/{column}"
+    return _select(table, f"name = {key}", column)
 
 
 def _calculate(name: str, calculation: str) -> dict:
@@ -145,7 +150,7 @@ def _survey(form: dict[str, Any]) -> Iterator[dict]:
 
     core, history = history, "''"
     left = f"askable = 'yes' and not(contains({core}, name)) and regex({core}, opens)"
-    yield _calculate(f"pool{n_core + 1}", f"join('', instance('questions')/root/item[{left}]/name)")
+    yield _calculate(f"pool{n_core + 1}", f"join('', {_select('questions', left, 'name')})")
     for k in range(n_core + 1, form["length"] + 1):
         pool, start = f"${{pool{k}}}", f"${{start{k}}}"
         yield _calculate(f"random{k}", "once(random())")

@@ -22,7 +22,6 @@ function show() {
   const moved = (j) => Math.abs(node.chances[j] - SURVEY.tree.chances[j]);
   const others = [...SURVEY.statements.keys()].filter((j) => !asked.includes(j)).sort((a, b) => moved(b) - moved(a));
   const shown = finished ? others : others.slice(0, 5);
-  byId("heading").textContent = "The chance that you would support each of these:";
   byId("guesses").replaceChildren(...shown.map((j) => guess(SURVEY.statements[j], node.chances[j])));
 }
 
