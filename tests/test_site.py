@@ -13,10 +13,14 @@ from survey_lib import load_model
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("site")
+    folder = tmp_path_factory.mktemp("checkout") / "site"
     done = subprocess.run([sys.executable, ROOT / "docs/site/build.py", folder], capture_output=True, text=True)
     assert done.returncode == 0 and not done.stderr, done.stderr
     return folder
+
+
+def test_the_build_writes_nothing_beside_the_site(site):
+    assert list(site.parent.iterdir()) == [site]
 
 
 def test_no_link_is_dead_and_nothing_loads_from_elsewhere(site):

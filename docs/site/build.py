@@ -55,7 +55,12 @@ def build(out: Path) -> int:
         for path in ROOT.glob("notebooks/*.ipynb"):
             nbformat.write(chapter(path), source / "notebooks" / path.name)
         (source / "static" / "survey_data.js").write_text(survey_data(), encoding="utf-8")
-        return build_main(["-W", "-q", "-b", "html", "-d", str(Path(scratch) / "doctrees"), str(source), str(out)])
+        # myst-nb leaves its working files beside the pages, so they are built in the scratch folder and then copied.
+        pages, doctrees = Path(scratch) / "pages", Path(scratch) / "doctrees"
+        status = build_main(["-W", "-q", "-b", "html", "-d", str(doctrees), str(source), str(pages)])
+        if status == 0:
+            shutil.copytree(pages, out, dirs_exist_ok=True)
+        return status
 
 
 if __name__ == "__main__":
