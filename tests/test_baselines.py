@@ -124,6 +124,14 @@ def test_the_adaptive_rivals_beat_the_fixed_form(levels):
     assert (errors[1:] < 0.98 * errors[0]).all()
 
 
+def test_the_network_does_not_depend_on_the_order_in_which_a_processor_adds(yes_no, monkeypatch):
+    forwards = sl.NeuralNetworkBaseline().fit(yes_no).interview(answers=ANSWERS).predict()
+    product = "sklearn.neural_network._multilayer_perceptron.safe_sparse_dot"
+    monkeypatch.setattr(product, lambda left, right: left[:, ::-1].copy() @ right[::-1].copy())
+    backwards = sl.NeuralNetworkBaseline().fit(yes_no).interview(answers=ANSWERS).predict()
+    assert np.abs(forwards - backwards).max() < 1e-12
+
+
 def test_imputation_beats_the_mean(yes_no, gappy):
     truth, seen = (yes_no.to_frame() - gappy.mean()).to_numpy(), gappy.notna().to_numpy()
     assert ((pca.impute(truth * seen, seen) - truth)[~seen] ** 2).mean() < 0.85 * (truth[~seen] ** 2).mean()

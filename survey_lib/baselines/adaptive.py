@@ -45,7 +45,8 @@ class NeuralNetworkBaseline(AdaptiveRegressionBaseline):
         rng = np.random.default_rng(self.random_state)
         rows = rng.integers(len(filled), size=min(40 * len(filled), 20_000))
         shown = self.observed_[rows] & (rng.random(filled[rows].shape) < rng.uniform(0, 0.5, (len(rows), 1)))
-        standard = ((filled[rows] - self.means_) / self._sd).astype(np.float32)
+        # Keep float64. In float32, training magnifies rounding until the predictions depend on the processor.
+        standard = (filled[rows] - self.means_) / self._sd
         self.network_ = MLPRegressor(
             hidden_layer_sizes=(256,), alpha=3, learning_rate_init=0.002, max_iter=8, random_state=self.random_state
         )
