@@ -13,9 +13,11 @@ import numpy as np
 _FAST = {"reassoc", "contract", "arcp", "nsz"}
 
 # numba's cache watches a kernel's own file, but not the files of the kernels that it calls. It names its cache after
-# the function, so we put a digest of all those files in the name.
+# the function, so we put a digest of all those files in the name. numba's version goes in too, because two versions
+# that share a cache file can load each other's code, and crash.
 _SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
-_DIGEST = hashlib.sha256(b"".join(text for text in _SOURCES if b"from survey_lib.compiled import" in text)).hexdigest()
+_KERNELS = b"".join(text for text in _SOURCES if b"from survey_lib.compiled import" in text)
+_DIGEST = hashlib.sha256(_KERNELS + numba.__version__.encode()).hexdigest()
 
 
 def kernel(function: Callable, **options: Any) -> Any:

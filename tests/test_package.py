@@ -57,6 +57,16 @@ print(belief.chance(gaussian.Margins((0.0, 0.0), (1.0, 1.0, 1.0, 1.0)), True, Fa
     assert python(code, copy.parent) == "0.75\n"
 
 
+def test_two_versions_of_numba_keep_their_compiled_code_apart(copy):
+    """If they shared files, one process could load the other version's code while a second was replacing it."""
+    call = "from survey_lib.dral import gaussian; gaussian.cdf(0.0)"
+    environment = f"import os; os.environ['NUMBA_CACHE_DIR'] = {str(copy / 'compiled')!r}"
+    python(f"{environment}; {call}", copy.parent)
+    first = {path: path.read_bytes() for path in copy.rglob("*.nb[ci]")}
+    python(f"{environment}; import numba; numba.__version__ += '1'; {call}", copy.parent)
+    assert first and all(path.read_bytes() == code for path, code in first.items())
+
+
 @pytest.mark.parametrize("file", ["dral/ep.py", "labels/en.toml"])
 def test_the_digest_of_the_source_sees_every_file(copy, file, monkeypatch):
     monkeypatch.setattr(study, "PACKAGE", copy)
