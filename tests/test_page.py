@@ -1,13 +1,11 @@
 """form.html in a browser, as an interviewer uses it."""
 
-import os
-import signal
-import subprocess
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from conftest import CHROMIUM
 
@@ -108,9 +106,10 @@ def test_five_people_through_every_mishap(form, url, browser, tmp_path):
     press(page, "End early")  # a walk-out
     start(page, "crash")
     asked["crash"] = answer(page, form, PEOPLE[4], 6)
-    for pid in subprocess.run(["pgrep", "-f", str(tmp_path / "profile")], capture_output=True).stdout.split():
-        with suppress(ProcessLookupError):
-            os.kill(int(pid), signal.SIGKILL)  # a killed browser
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if str(tmp_path / "profile") in " ".join(process.cmdline()):
+                process.kill()  # a killed browser
 
     context = launch(accept_downloads=False)  # and a refused download
     page = visit(context, url)

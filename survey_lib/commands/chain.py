@@ -2,6 +2,7 @@
 
 import logging
 import os
+import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -10,6 +11,7 @@ from typing import Any
 
 import nbformat
 import papermill
+from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
 from survey_lib.progress import TEXT_PROGRESS
@@ -20,6 +22,16 @@ KERNEL_OPTIONS = ["--log-level=CRITICAL", "--IPKernelApp.exec_lines=__import__('
 
 class NotebookError(ValueError):
     pass
+
+
+class KernelManager(AsyncKernelManager):
+    """On Windows, a closing kernel kills joblib's helper process, and joblib then prints harmless tracebacks.
+
+    They go to the process's own stderr, which we drop. A notebook's errors and progress come as messages instead.
+    """
+
+    async def start_kernel(self, **options: Any) -> None:
+        await super().start_kernel(stderr=subprocess.DEVNULL if os.name == "nt" else None, **options)
 
 
 def notebooks() -> list[Path]:
@@ -65,7 +77,7 @@ def execute(
             papermill.execute_notebook(
                 _literal(path), _literal(Path(scratch) / path.name), dict(parameters), kernel_name="python3", cwd=cwd,
                 progress_bar=False, stderr_file=sys.stderr if progress else None, request_save_on_cell_execute=False,
-                extra_arguments=list(KERNEL_OPTIONS), shutdown_kernel=shutdown,
+                extra_arguments=list(KERNEL_OPTIONS), shutdown_kernel=shutdown, kernel_manager_class=KernelManager,
             )  # fmt: skip
         except papermill.PapermillExecutionError as error:
             message = " ".join(error.evalue.split())
