@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+PINS ?= constraints.txt
 ARGS ?=
 
 # With VENV=none, the commands use the active environment (conda, say) as it is.
@@ -15,17 +16,21 @@ endif
 export JUPYTER_PREFER_ENV_PATH := 1
 unexport JUPYTER_PATH
 
-.PHONY: setup reproduce test lint lab refresh figures benchmark site
+.PHONY: setup reproduce test test-pins test-oldest lint lab refresh figures benchmark site
 
 setup: $(READY)
 
-$(VENV)/installed: pyproject.toml constraints.txt
+# An environment keeps the Python that made it, so it is made only once, and the version is checked first.
+$(VENV)/bin/pip:
+	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('$(PYTHON) is older than 3.11. Name a newer one, as in: make setup PYTHON=python3.13')"
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)python -m pip install --quiet -c constraints.txt -e .
+
+$(VENV)/installed: pyproject.toml $(PINS) | $(VENV)/bin/pip
+	$(BIN)python -m pip install --quiet -c $(PINS) -e .
 	touch $@
 
 $(VENV)/developing: $(VENV)/installed
-	$(BIN)python -m pip install --quiet -c constraints.txt -e ".[test]"
+	$(BIN)python -m pip install --quiet -c $(PINS) -e ".[test]"
 	touch $@
 
 # Compile the inner loops once, instead of in every process that first needs them.
@@ -40,6 +45,15 @@ reproduce: setup
 
 test: setup $(DEVELOP)
 	OMP_NUM_THREADS=1 $(BIN)python -m pytest --nbval --nbval-current-env -n 2 --dist loadscope --no-loadscope-reorder notebooks tests $(ARGS)
+
+test-pins: $(DEVELOP)
+	$(BIN)python tests/pins.py
+
+# The same tests at pyproject.toml's lower bounds. Cached curves would hide a difference, so they go first.
+test-oldest: $(DEVELOP)
+	$(BIN)python tests/pins.py oldest .venv/oldest/pins.txt
+	rm -rf notebooks/results/cache
+	$(MAKE) test VENV=.venv/oldest PINS=.venv/oldest/pins.txt ARGS="--nbval-sanitize-with tests/oldest.cfg $(ARGS)"
 
 lint: $(DEVELOP)
 	$(BIN)ruff check .
