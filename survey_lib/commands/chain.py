@@ -30,7 +30,7 @@ class KernelManager(AsyncKernelManager):
     They go to the process's own stderr, which we drop. A notebook's errors and progress come as messages instead.
     """
 
-    async def start_kernel(self, **options: Any) -> None:
+    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         await super().start_kernel(stderr=subprocess.DEVNULL if os.name == "nt" else None, **options)
 
 
