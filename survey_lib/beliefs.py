@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from survey_lib.covariance import Covariance
+from survey_lib._utils.linalg import Covariance
 
 ENTROPY, SQUARED_ERROR, TRAIT_VARIANCE = range(3)  # the losses that a Bayesian belief can look ahead on
 

@@ -11,7 +11,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Ellipse, Rectangle
 
-from survey_lib.axes import principal_axes
+from survey_lib._utils.linalg import principal_axes
 from survey_lib.claims import FAILS, HOLDS, UNCLEAR
 from survey_lib.plots import BLUE, COLOURS, DASHES, GREEN, GREY, ORANGE, PURPLE, RED, panels
 from survey_lib.responses import Question, Responses

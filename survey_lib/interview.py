@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import numpy as np
 import pandas as pd
 
+from survey_lib._utils.argmax import best
+from survey_lib._utils.arguments import require_count, require_size
 from survey_lib.beliefs import Belief, WithProbabilities
-from survey_lib.checks import require_count, require_size
-from survey_lib.covariance import Aim, Quota, best, within_quota
-from survey_lib.filters import filters_in
+from survey_lib.constraints.objective import Aim
+from survey_lib.constraints.quota import Quota, within_quota
+from survey_lib.responses.conditions import filters_in
 from survey_lib.rules import RULES, Rule
 from survey_lib.scores import Keys, Scores
 

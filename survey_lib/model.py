@@ -12,11 +12,11 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from survey_lib.beliefs import Belief, WithProbabilities
+from survey_lib.constraints.skip_logic import Skips
 from survey_lib.interview import Interview
-from survey_lib.responses import Responses, code_table, levels_for
+from survey_lib.responses import Responses, as_responses, code_table, levels_for
+from survey_lib.responses.frames import as_frame
 from survey_lib.scores import Keys, Scores
-from survey_lib.skips import Skips
-from survey_lib.tables import as_frame, as_responses
 
 Table: TypeAlias = Responses | pd.DataFrame | np.ndarray
 

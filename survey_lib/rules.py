@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from survey_lib.beliefs import ENTROPY, SQUARED_ERROR, TRAIT_VARIANCE, WithCovariance, WithTrainingError
-from survey_lib.covariance import explained
+from survey_lib.constraints.objective import explained
 
 if TYPE_CHECKING:
     from survey_lib.interview import Interview

@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from survey_lib.datasets.public import DESCRIPTIONS, load_dataset
-from survey_lib.experiment import study
-from survey_lib.experiment.study import MIN_RESPONDENTS
 from survey_lib.form import identity
 from survey_lib.form.answers import with_codes
+from survey_lib.labels.bookkeeping import SET_ASIDE
 from survey_lib.reading import remarks
 from survey_lib.reading.declarations import from_file
 from survey_lib.reading.files import read_table
 from survey_lib.reading.read import read_with_doubts
-from survey_lib.responses import SET_ASIDE, Responses
+from survey_lib.responses import Responses
+from survey_lib.study import study
+from survey_lib.study.study import MIN_RESPONDENTS
 
 Declared: TypeAlias = str | Path | dict[str, Any]  # what `--declare` takes, or the arguments of `read_responses`
 

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any, Protocol
 
-from survey_lib.outputs import write_atomic
+from survey_lib._utils.atomic import write_atomic
 
 FORMAT, VERSION = "survey-lib model", 3
 

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from survey_lib import DRAL, CalibratedDRAL, Form, Question, Responses, read_responses, simulate
-from survey_lib.filters import Several
-from survey_lib.progress import TEXT_PROGRESS
+from survey_lib._utils.progress import TEXT_PROGRESS
+from survey_lib.responses.conditions import Several
 
 os.environ[TEXT_PROGRESS] = "0"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")

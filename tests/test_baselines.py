@@ -7,8 +7,9 @@ from sklearn.decomposition import PCA
 from sklearn.svm import LinearSVC
 
 import survey_lib as sl
+from survey_lib._utils.linalg import Covariance
 from survey_lib.baselines import pca, regression, svm
-from survey_lib.covariance import Covariance, fixed_list
+from survey_lib.form.fixed_list import fixed_list
 
 ANSWERS = {"sim1": 1, "sim4": 0, "sim6": 1}
 ASKED, GIVEN = list(ANSWERS), np.array([*ANSWERS.values()])

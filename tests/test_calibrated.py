@@ -6,7 +6,7 @@ from scipy import special
 from survey_lib import DRAL, CalibratedDRAL, FixedFormBaseline, Study, load_dataset
 from survey_lib.claims import curve, gap
 from survey_lib.dral import gibbs
-from survey_lib.tables import as_responses
+from survey_lib.responses import as_responses
 from survey_lib.validation import forecasts, reliability
 
 

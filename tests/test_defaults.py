@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from survey_lib import DRAL, CalibratedDRAL, FixedFormBaseline, Form, read_responses, simulate
-from survey_lib.tables import as_responses
+from survey_lib.responses import as_responses
 from survey_lib.validation import Validation
 
 rng = np.random.default_rng(0)

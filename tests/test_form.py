@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from survey_lib import DRAL, Form, Question, load_form
-from survey_lib.experiment.protocol import reply
+from survey_lib.constraints.skip_logic import Skips
+from survey_lib.experiment import reply
 from survey_lib.form.tree import DECLINE, Tree
 from survey_lib.outputs import csv_bytes
-from survey_lib.skips import Skips
 from survey_lib.storage import model_bytes
 
 AWKWARD = ["</script><b>bold</b>", "=1+1", 'costs $5, or "$10"']

@@ -6,7 +6,7 @@ import pytest
 from scipy import special
 
 from survey_lib import DRAL, CalibratedDRAL, rules, simulate
-from survey_lib.dral.belief import Mixture
+from survey_lib.dral.respondent import Mixture
 
 
 def sampled_probabilities(model, levels):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import survey_lib
-from survey_lib.experiment import study
+from survey_lib.study import study
 
 # Students hold copies of the notebooks, so whatever a released notebook imports must stay where it is.
 RELEASED = """
@@ -48,8 +48,8 @@ def test_released_imports_work_and_leave_pandas_alone():
 
 def test_a_kernel_is_compiled_afresh_when_one_that_it_calls_changes(copy):
     code = """
-from survey_lib.dral import belief, gaussian
-print(belief.chance(gaussian.Margins((0.0, 0.0), (1.0, 1.0, 1.0, 1.0)), True, False))
+from survey_lib.dral import respondent, gaussian
+print(respondent.chance(gaussian.Margins((0.0, 0.0), (1.0, 1.0, 1.0, 1.0)), True, False))
 """
     assert python(code, copy.parent) == "0.5\n"
     source = copy / "dral" / "gaussian.py"

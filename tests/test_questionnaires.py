@@ -8,9 +8,9 @@ import pytest
 
 from survey_lib import read_responses
 from survey_lib.commands.cli import main
-from survey_lib.filters import Several
 from survey_lib.reading import branching
 from survey_lib.reading.declarations import from_file
+from survey_lib.responses.conditions import Several
 
 pytestmark = pytest.mark.filterwarnings("ignore:Held back")
 N, OFTEN = 80, ["Never", "Sometimes", "Often"]

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from survey_lib import DRAL, Form, load_model, read_responses
-from survey_lib.filters import Several
 from survey_lib.reading import read_codebook
 from survey_lib.reading.draft import to_toml
+from survey_lib.responses.conditions import Several
 from survey_lib.validation import Validation
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")

@@ -4,7 +4,7 @@ import pytest
 
 from survey_lib import CalibratedDRAL, Form, load_dataset, rules
 from survey_lib.datasets import BIG_FIVE
-from survey_lib.experiment.protocol import reply
+from survey_lib.experiment import reply
 from survey_lib.validation.folds import Fold
 
 SURVEY = load_dataset("bfi").complete()

@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from survey_lib import DRAL, LinearBaseline, Study, simulate
+from survey_lib import DRAL, LinearBaseline, Study, experiment, simulate
 from survey_lib.claims import FAILS, HOLDS, UNCLEAR, Gap, gap, jackknife, judge, questions_needed, ranges, savings
-from survey_lib.experiment import protocol as experiment
-from survey_lib.experiment import study
+from survey_lib.study import study
 
 METHODS = {"DRAL": DRAL(2), "random": (DRAL(2), "random")}
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from survey_lib import Form, simulate
-from survey_lib.tables import as_responses
+from survey_lib.responses import as_responses
 from survey_lib.validation import Validation, folds, summary
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from survey_lib._utils.arguments import require_size
 from survey_lib.baselines.base import Baseline, Fit
-from survey_lib.checks import require_size
 from survey_lib.responses import Responses
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from survey_lib.axes import principal_axes
+from survey_lib._utils.arguments import require_count
+from survey_lib._utils.linalg import principal_axes
 from survey_lib.baselines.base import Baseline, Fit
-from survey_lib.checks import require_count
 from survey_lib.responses import Responses
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from survey_lib._utils.argmax import best
+from survey_lib._utils.arguments import require_count
 from survey_lib.baselines.base import Baseline, Fit
-from survey_lib.checks import require_count
-from survey_lib.covariance import best
 from survey_lib.responses import Responses
 
 

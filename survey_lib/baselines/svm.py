@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from survey_lib._utils.arguments import require_size
+from survey_lib._utils.compiled import kernel
 from survey_lib.baselines.base import Baseline
-from survey_lib.checks import require_size
-from survey_lib.compiled import kernel
 from survey_lib.responses import Responses
 
 

@@ -16,7 +16,7 @@ import papermill
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
-from survey_lib.progress import TEXT_PROGRESS
+from survey_lib._utils.progress import TEXT_PROGRESS
 
 # Collecting garbage less often takes a tenth off a short notebook, most of it in the imports.
 KERNEL_OPTIONS = ["--log-level=CRITICAL", "--IPKernelApp.exec_lines=__import__('gc').set_threshold(100_000)"]

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from survey_lib.outputs import write_atomic
+from survey_lib._utils.atomic import write_atomic
 from survey_lib.reading import read_codebook, remarks
 from survey_lib.reading.declarations import from_file
 from survey_lib.reading.draft import to_toml

@@ -7,7 +7,8 @@ from typing import Any
 import nbformat
 
 from survey_lib.commands import chain, report
-from survey_lib.outputs import LEDGER, Folder, keeping_earlier_form
+from survey_lib.outputs import Folder, keeping_earlier_form
+from survey_lib.outputs.folder import LEDGER
 
 SHORTEN, ESTIMATE = "12_your_own_survey", "15_estimates"
 SHORTENED = ["model.json", "first_wave.json", "form.json", "form.csv", "form.html", "form.xlsx", "form.surveyjs.json"]

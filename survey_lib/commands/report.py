@@ -11,7 +11,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from survey_lib.pages import TEMPLATES
+from survey_lib.outputs.pages import TEMPLATES
 
 
 def render(notebooks: Mapping[str, Any], title: str, lesson: bool) -> str:

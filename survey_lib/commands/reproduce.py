@@ -12,8 +12,8 @@ import nbformat
 from survey_lib import sources
 from survey_lib.commands import chain, report
 from survey_lib.commands.own_survey import ESTIMATE, SHORTEN
-from survey_lib.experiment import workers
 from survey_lib.outputs import Folder
+from survey_lib.study import workers
 
 SHARING = ("05", "06", "07", "08", "09")
 REPRODUCED = ["claims.csv", "comparisons.csv", "savings.csv", "open_questions.csv"] + [

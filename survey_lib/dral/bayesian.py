@@ -9,9 +9,9 @@ import numpy as np
 from scipy import special
 
 from survey_lib import storage
-from survey_lib.compiled import in_batches
-from survey_lib.covariance import Covariance
-from survey_lib.dral import belief, lookahead
+from survey_lib._utils.compiled import in_batches
+from survey_lib._utils.linalg import Covariance
+from survey_lib.dral import lookahead, respondent
 from survey_lib.model import SurveyModel
 
 # Learned attributes that describe questions or the population. Those that describe respondents are never stored.
@@ -27,8 +27,10 @@ class Posterior:
     def __init__(self, model: "BayesianModel", levels: np.ndarray) -> None:
         levels = np.ascontiguousarray(levels, dtype=np.int8)  # any other layout would be compiled afresh
         self.bank, self.n_traits, self.unasked = model.bank_, model.question_traits_.shape[1], levels < 0
-        self.mixture, self.log_evidence = belief.condition(model.bank_, model.population_, levels, belief.SWEEPS)
-        self.probabilities, self.expected = belief.predict(self.bank, self.mixture)
+        self.mixture, self.log_evidence = respondent.condition(
+            model.bank_, model.population_, levels, respondent.SWEEPS
+        )
+        self.probabilities, self.expected = respondent.predict(self.bank, self.mixture)
 
     @property
     def entropy(self) -> np.ndarray:
@@ -53,7 +55,7 @@ class Posterior:
 
     def covariance(self) -> Covariance:
         """Of the unasked answers, to first order in x, with exact variances. Zero where answered."""
-        factors = belief.answer_factors(self.bank, self.mixture, self.unasked)
+        factors = respondent.answer_factors(self.bank, self.mixture, self.unasked)
         return Covariance(factors, np.maximum(self.variance * self.unasked - (factors**2).sum(axis=0), 0))
 
     def answer_covariance(self) -> np.ndarray:
@@ -61,21 +63,21 @@ class Posterior:
 
 
 class BayesianModel(SurveyModel):
-    bank_: belief.Bank
-    population_: belief.Mixture
+    bank_: respondent.Bank
+    population_: respondent.Mixture
     question_traits_: np.ndarray  # (questions, traits)
 
     def freeze(self, slope: np.ndarray, offset: np.ndarray, noise: np.ndarray) -> None:
         """Fix the questions for interviewing. `slope` and `offset` have a row for each cut of each question."""
         first = np.cumsum([0, *(len(question.codes) - 1 for question in self.questions_)])
-        self.bank_ = belief.Bank(first, np.ascontiguousarray(slope.T), offset.copy(), noise.copy(), self.codes_)
+        self.bank_ = respondent.Bank(first, np.ascontiguousarray(slope.T), offset.copy(), noise.copy(), self.codes_)
 
     def condition(self, levels: np.ndarray) -> Posterior:
         return Posterior(self, levels)
 
     def expected(self, rows: np.ndarray) -> np.ndarray:
         found = np.empty(rows.shape)
-        in_batches(belief.expect_each, (self.bank_, self.population_), [np.ascontiguousarray(rows), found])
+        in_batches(respondent.expect_each, (self.bank_, self.population_), [np.ascontiguousarray(rows), found])
         return found
 
     def save(self, path: str | Path) -> None:

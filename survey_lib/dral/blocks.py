@@ -6,7 +6,7 @@ the ones that claim least (Dempster, 1972): the blocks are related only through 
 
 import numpy as np
 
-from survey_lib.axes import principal_axes
+from survey_lib._utils.linalg import principal_axes
 
 MOST_BLOCKS = 50  # more than this is scatter, which a few traits bridge by themselves
 DOUBT = 0.25  # a variance added to every rating, so that faint loadings are not taken as bridges

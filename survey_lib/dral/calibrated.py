@@ -3,12 +3,12 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from survey_lib.axes import orientation, principal_axes
-from survey_lib.checks import require_count
+from survey_lib._utils.arguments import require_count
+from survey_lib._utils.linalg import orientation, principal_axes
 from survey_lib.dral import blocks
 from survey_lib.dral.bayesian import BayesianModel
-from survey_lib.dral.belief import Mixture, condition
 from survey_lib.dral.gibbs import Sampler
+from survey_lib.dral.respondent import Mixture, condition
 from survey_lib.responses import Responses
 
 JUDGES = 1000  # the most people on whom groups are judged

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from survey_lib.compiled import inline, kernel
+from survey_lib._utils.compiled import inline, kernel
 from survey_lib.dral.gaussian import Margins, absorb, one_sided, refine_both, site
 
 BLOCK = 128

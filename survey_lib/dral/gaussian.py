@@ -15,7 +15,7 @@ import numpy as np
 from scipy import special
 from scipy.interpolate import CubicHermiteSpline
 
-from survey_lib.compiled import inline, kernel
+from survey_lib._utils.compiled import inline, kernel
 
 Pair = tuple[float, float]
 Square = tuple[float, float, float, float]  # a 2 x 2 matrix, row by row; tuples cost no allocation

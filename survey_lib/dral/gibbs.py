@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from survey_lib.compiled import inline, kernel
+from survey_lib._utils.compiled import inline, kernel
 from survey_lib.dral.gaussian import cdf, quantile
 from survey_lib.dral.model import starting_traits
 from survey_lib.responses import Responses

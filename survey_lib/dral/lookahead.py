@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from survey_lib._utils.compiled import inline, kernel
 from survey_lib.beliefs import ENTROPY, SQUARED_ERROR
-from survey_lib.compiled import inline, kernel
-from survey_lib.dral.belief import Bank, Mixture, Outlook, chance, cuts_around, margins, untangle
 from survey_lib.dral.gaussian import Margins, cdf, truncate, yes_no_entropy
+from survey_lib.dral.respondent import Bank, Mixture, Outlook, chance, cuts_around, margins, untangle
 
 
 class Targets(NamedTuple):

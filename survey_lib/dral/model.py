@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from survey_lib.axes import orientation, principal_axes
-from survey_lib.checks import require_count, require_size
+from survey_lib._utils.arguments import require_count, require_size
+from survey_lib._utils.linalg import orientation, principal_axes
 from survey_lib.dral import blocks, ep
 from survey_lib.dral.bayesian import BayesianModel
-from survey_lib.dral.belief import Mixture
+from survey_lib.dral.respondent import Mixture
 from survey_lib.responses import Responses
 
 # Weakly supported traits can circle for ever. Each time that they do, EP moves on to steadier messages.

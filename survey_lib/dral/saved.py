@@ -7,11 +7,12 @@ import numpy as np
 
 from survey_lib import storage
 from survey_lib.dral.bayesian import KEPT, BayesianModel
-from survey_lib.dral.belief import Mixture
 from survey_lib.dral.calibrated import CalibratedDRAL
 from survey_lib.dral.model import DRAL
-from survey_lib.filters import Condition, Several
-from survey_lib.responses import Question, importance
+from survey_lib.dral.respondent import Mixture
+from survey_lib.responses import Question
+from survey_lib.responses.conditions import Condition, Several
+from survey_lib.responses.responses import importance
 
 MODELS = {model.__name__: model for model in (DRAL, CalibratedDRAL)}
 

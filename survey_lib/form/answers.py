@@ -14,9 +14,10 @@ from survey_lib.form.form import Form
 from survey_lib.form.identity import TEXTS, merged, with_texts
 from survey_lib.form.respondents import one_for_each_person
 from survey_lib.labels import as_number, fold, name_key
+from survey_lib.labels.bookkeeping import BOOKKEEPING
 from survey_lib.reading.files import read_table
 from survey_lib.reading.layouts import NoRespondents
-from survey_lib.responses import BOOKKEEPING, Responses, levels_for
+from survey_lib.responses import Responses, levels_for
 
 _NOT_SPACE = re.compile(r"\S")
 _LISTS = ("results", "value", "data", "Data")  # where the services put their list of results

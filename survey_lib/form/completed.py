@@ -5,7 +5,8 @@ import pandas as pd
 
 from survey_lib.form.fieldwork import marked
 from survey_lib.form.form import Form
-from survey_lib.responses import BOOKKEEPING, levels_for
+from survey_lib.labels.bookkeeping import BOOKKEEPING
+from survey_lib.responses import levels_for
 from survey_lib.scores import Scores
 
 SOURCES = ["asked", "predicted", "declined, so predicted", "does not apply"]

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from survey_lib.constraints.skip_logic import Skips
 from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.form.fieldwork import Fieldwork
 from survey_lib.form.intervals import Mean, score_interval, with_change
@@ -23,7 +24,6 @@ from survey_lib.form.others import from_other_answers
 from survey_lib.form.sample import Sample
 from survey_lib.responses import Question, Responses, code_table
 from survey_lib.scores import Keys, Scores
-from survey_lib.skips import Skips
 
 LEAST_ASKED, LEAST_EFFECTIVE = 10, 5  # for an interval: answers, and their worth once weighted (Kish)
 NO_CHANCE, TOO_FEW = "some people had no chance of being asked it", "too few were asked to support an interval"

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from survey_lib.constraints.skip_logic import Skips
 from survey_lib.form.tree import Tree
 from survey_lib.labels import normalise
 from survey_lib.responses import Question, Responses, levels_for
-from survey_lib.skips import Skips
 
 Cores = Iterable[list[int]]  # each respondent's core questions
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survey_lib.checks import require_count
+from survey_lib._utils.arguments import require_count
 from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.dral.saved import load_model
-from survey_lib.form import estimates, exports, fieldwork
+from survey_lib.form import estimates, export, fieldwork
 from survey_lib.form.fieldwork import Fieldwork
 from survey_lib.form.tree import Node, Tree
 from survey_lib.responses import Responses, levels_for
@@ -102,7 +102,7 @@ class Form:
 
     @cached_property
     def _content(self) -> dict[str, Any]:
-        questions = exports.described(self.model.questions_, self.askable)
+        questions = export.described(self.model.questions_, self.askable)
         return {"length": self.length, "probes": self.probes, "questions": questions, "nodes": self.nodes}
 
     @cached_property
@@ -113,11 +113,11 @@ class Form:
     def files(self) -> dict[str, bytes]:
         """form.json and form.csv, the offline page form.html, the XLSForm form.xlsx, and form.surveyjs.json."""
         scores = {name: list(key.items()) for name, key in self.scores.items()}
-        return exports.files({"format": FORMAT, "version": VERSION, "id": self.id, **self._content, "scores": scores})
+        return export.files({"format": FORMAT, "version": VERSION, "id": self.id, **self._content, "scores": scores})
 
     def table(self) -> pd.DataFrame:
         """The tree with a row for each answer, as in form.csv."""
-        return exports.table(self._content)
+        return export.table(self._content)
 
 
 def count_probes(probes: int | str | None, length: int, fixed: int) -> int:

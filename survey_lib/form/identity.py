@@ -9,7 +9,7 @@ from collections import defaultdict
 import pandas as pd
 
 from survey_lib.labels import is_rounded, text_key
-from survey_lib.responses import BOOKKEEPING, SET_ASIDE
+from survey_lib.labels.bookkeeping import BOOKKEEPING, SET_ASIDE
 
 TEXTS = ["_id", "_started", "_ended", "_finished", "_interview"]
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from survey_lib.compiled import in_batches, kernel
-from survey_lib.dral import belief
+from survey_lib._utils.compiled import in_batches, kernel
+from survey_lib.dral import respondent
 from survey_lib.dral.bayesian import BayesianModel
-from survey_lib.dral.belief import Bank, Mixture
+from survey_lib.dral.respondent import Bank, Mixture
 from survey_lib.form.fieldwork import Fieldwork
 
 
@@ -29,14 +29,14 @@ def _fill(
     for i in range(len(levels)):
         probes = np.flatnonzero(probed[i])
         known = np.where(core[i], levels[i], np.int8(-1))
-        after_core, _ = belief.condition(bank, population, known, belief.SWEEPS)
+        after_core, _ = respondent.condition(bank, population, known, respondent.SWEEPS)
         likely = after_core.weights > 1e-3
         after_core = Mixture(after_core.weights[likely], after_core.means[likely], after_core.covs[likely])
         total = np.zeros(bank.codes.shape)
         for j in probes:
             others = np.where(probed[i], levels[i], np.int8(-1))
             others[j] = -1
-            p, _ = belief.predict(bank, belief.condition(bank, after_core, others, 1)[0])  # one pass is plenty
+            p, _ = respondent.predict(bank, respondent.condition(bank, after_core, others, 1)[0])  # one pass is plenty
             f[i, j] = p[j]
             total += p
         for j in np.flatnonzero(~probed[i]):

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survey_lib.form import slots
+from survey_lib.form.export import slots
 from survey_lib.form.fieldwork import Fieldwork
 from survey_lib.form.form import Form
 from survey_lib.form.identity import digest
 from survey_lib.labels import fold
-from survey_lib.responses import RECORD
+from survey_lib.labels.bookkeeping import RECORD
 
 _FIELDS = re.compile(
     rf"{re.escape(RECORD)}(?P<form>\w+)\|(?P<core>[^|]*)\|(?P<probes>[^|]*)\|(?P<id>.*)\|(?P<own>[^|]*)", re.DOTALL

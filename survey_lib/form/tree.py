@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from survey_lib.covariance import fixed_list
+from survey_lib.constraints.skip_logic import Skips
+from survey_lib.form.fixed_list import fixed_list
 from survey_lib.interview import Interview
-from survey_lib.skips import Skips
 
 Node = dict[str, Any]
 DECLINE = 0.02  # how likely a refusal is taken to be, when deciding where to branch

@@ -10,8 +10,8 @@ import re
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from survey_lib.filters import ALL, ANY, Condition, several
 from survey_lib.labels import as_number, normalise
+from survey_lib.responses.conditions import ALL, ANY, Condition, several
 
 Source: TypeAlias = tuple[Hashable, Mapping[str, str]]  # a column, and its cell for each value that the logic may name
 

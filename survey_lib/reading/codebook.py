@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from survey_lib.filters import filters_in
+from survey_lib.constraints.skip_logic import Skips
 from survey_lib.labels import as_number, is_dont_know, name_key, normalise
 from survey_lib.reading import cells, conditions, evidence, people, remarks
 from survey_lib.reading.batteries import LONE
@@ -16,8 +16,8 @@ from survey_lib.reading.derived import SUM
 from survey_lib.reading.entry import BACKGROUND, ID, QUESTION, WEIGHT, Coding, Entry, left_out
 from survey_lib.reading.table import Column, Table
 from survey_lib.responses import MAX_QUESTIONS, Question, Responses
+from survey_lib.responses.conditions import filters_in
 from survey_lib.scores import Scores
-from survey_lib.skips import Skips
 
 
 class Codebook:

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survey_lib.filters import ALL, ANY, Condition, Filter, filters_in, several, translate
+from survey_lib.constraints.skip_logic import Skips
 from survey_lib.labels import listed as in_a_sentence
 from survey_lib.labels import normalise
 from survey_lib.reading import names, routing
 from survey_lib.reading.cells import NOT_OFFERED, Coded
 from survey_lib.reading.declarations import listed, matching
 from survey_lib.reading.table import Column
-from survey_lib.skips import Skips
+from survey_lib.responses.conditions import ALL, ANY, Condition, Filter, filters_in, several, translate
 
 Found = dict[Hashable, Condition | str]  # by question: its condition, or why no form could follow its routing
 UNFOLLOWED = "its branching logic cannot be followed on a form"

@@ -11,11 +11,11 @@ from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
-from survey_lib.filters import ANY, Condition, translate
 from survey_lib.labels import is_no_answer
 from survey_lib.reading.codebook import Codebook
 from survey_lib.reading.entry import BACKGROUND, HELD_BACK, ID, LEFT_OUT, QUESTION, WEIGHT, Coding
 from survey_lib.reading.table import SHARED, Column
+from survey_lib.responses.conditions import ANY, Condition, translate
 
 GUIDE = (
     "Correct this draft, and pass it with --declare. A scale runs from lowest to highest. To use a held-back column, "

@@ -13,10 +13,10 @@ from typing import Any
 
 import pandas as pd
 
+from survey_lib.labels.bookkeeping import RECORD
 from survey_lib.reading import layouts, packages
 from survey_lib.reading.limits import MAX_ROWS, check_bytes, check_size, count_records, count_sheet_rows
 from survey_lib.reading.table import Table
-from survey_lib.responses import RECORD
 
 HEAD = 60  # the header is looked for in this many rows
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from survey_lib.labels import as_number, is_answer, is_no_answer, natural_scale, normalise
+from survey_lib.labels.bookkeeping import RECORD
 from survey_lib.reading.table import STATUS
-from survey_lib.responses import RECORD
 
 _SUMMARY = re.compile(
     r"((grand )?totals?|sum|mean|average|avg|median|mode|count|variance|std|std?\.? ?dev|standard deviation)"

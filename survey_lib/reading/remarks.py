@@ -8,13 +8,13 @@ from itertools import accumulate
 from textwrap import shorten
 from typing import TYPE_CHECKING
 
-from survey_lib.filters import in_words
 from survey_lib.labels import as_number, listed
 from survey_lib.reading.batteries import RARE_ZERO
 from survey_lib.reading.cells import TICK, Coded
 from survey_lib.reading.declarations import matching
 from survey_lib.reading.entry import BACKGROUND, HELD_BACK, LEFT_OUT, QUESTION
 from survey_lib.responses import Question
+from survey_lib.responses.conditions import in_words
 
 if TYPE_CHECKING:
     from survey_lib.reading.codebook import Codebook

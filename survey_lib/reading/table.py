@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survey_lib.filters import Condition
 from survey_lib.labels import as_number, is_level_among, is_listed, is_no_answer, normalise
 from survey_lib.reading.entry import Coding
 from survey_lib.responses import MAX_LEVELS
+from survey_lib.responses.conditions import Condition
 
 MANY = 2_000  # a column with more different values than this is not looked into
 SHARED = 5  # a label is nobody's own words once this many people have given it

@@ -3,8 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from survey_lib.labels import as_number, by_phrases, by_quantity, degree_of, fold, is_answer, natural_scale
-from survey_lib.reading import codes
+from survey_lib.labels import as_number, by_phrases, by_quantity, codes, degree_of, fold, is_answer, natural_scale
 from survey_lib.reading.entry import Entry, held_back, left_out, question
 from survey_lib.reading.table import SHARED, Column
 from survey_lib.responses import MAX_LEVELS

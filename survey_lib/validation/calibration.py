@@ -5,7 +5,7 @@ import pandas as pd
 from sklearn.calibration import calibration_curve
 
 from survey_lib.dral.bayesian import BayesianModel
-from survey_lib.experiment.protocol import reply
+from survey_lib.experiment import reply
 from survey_lib.responses import Responses
 
 

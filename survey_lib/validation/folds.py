@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import KFold
 
-from survey_lib import progress
+from survey_lib._utils import progress
+from survey_lib._utils.linalg import Covariance
 from survey_lib.baselines.fixed_form import FixedFormBaseline
-from survey_lib.covariance import Covariance, fixed_list
 from survey_lib.dral.calibrated import CalibratedDRAL
 from survey_lib.form import fieldwork
+from survey_lib.form.fixed_list import fixed_list
 from survey_lib.form.form import Form
 from survey_lib.responses import Responses
 

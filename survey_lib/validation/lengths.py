@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survey_lib import progress
+from survey_lib._utils import progress
 from survey_lib.claims import Gap, gap
+from survey_lib.constraints.skip_logic import Skips
 from survey_lib.form.form import count_probes
 from survey_lib.responses import Responses
 from survey_lib.scores import Scores
-from survey_lib.skips import Skips
 from survey_lib.validation.folds import Fold, Outcome, fit_all, folds, training_sample
 
 ADAPTIVE, FIXED = "Adaptive form", "Best fixed form"

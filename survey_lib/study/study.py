@@ -11,13 +11,12 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from survey_lib.checks import require_count
+from survey_lib._utils.arguments import require_count
+from survey_lib._utils.atomic import write_atomic
 from survey_lib.datasets.public import DESCRIPTIONS, load_dataset
-from survey_lib.experiment import workers
-from survey_lib.experiment.protocol import METRICS, Method, Protocol
-from survey_lib.outputs import write_atomic
-from survey_lib.responses import Responses
-from survey_lib.tables import as_responses
+from survey_lib.experiment import METRICS, Method, Protocol
+from survey_lib.responses import Responses, as_responses
+from survey_lib.study import workers
 
 PACKAGE = Path(__file__).parents[1]
 MIN_RESPONDENTS = 20

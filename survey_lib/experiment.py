@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
+from survey_lib.constraints.skip_logic import Skips
 from survey_lib.interview import Interview
 from survey_lib.model import SurveyModel
 from survey_lib.responses import Responses
-from survey_lib.skips import Skips
 
 METRICS = ["mse", "wrong", "whole"]
 Method = tuple[SurveyModel, Any]  # a model, and a rule or None for its default

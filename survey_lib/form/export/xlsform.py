@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from survey_lib.filters import ANY, translate
-from survey_lib.form import slots
-from survey_lib.form.slots import JOINER, WIDTH
-from survey_lib.responses import RECORD
+from survey_lib.form.export import slots
+from survey_lib.form.export.slots import JOINER, WIDTH
+from survey_lib.labels.bookkeeping import RECORD
+from survey_lib.responses.conditions import ANY, translate
 
 SURVEY = [
     "type",

@@ -15,8 +15,8 @@ _FAST = {"reassoc", "contract", "arcp", "nsz"}
 # numba's cache watches a kernel's own file, but not the files of the kernels that it calls. It names its cache after
 # the function, so we put a digest of all those files in the name. numba's version goes in too, because two versions
 # that share a cache file can load each other's code, and crash.
-_SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
-_KERNELS = b"".join(text for text in _SOURCES if b"from survey_lib.compiled import" in text)
+_SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
+_KERNELS = b"".join(text for text in _SOURCES if b"from survey_lib._utils.compiled import" in text)
 _DIGEST = hashlib.sha256(_KERNELS + numba.__version__.encode()).hexdigest()
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Hashable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,3 +22,22 @@ def orientation(traits: np.ndarray, names: Iterable[Hashable]) -> np.ndarray:
     """
     weights = np.array([hashlib.sha256(str(name).encode()).digest()[0] for name in names], dtype=float) ** 2
     return np.where(weights @ traits < 0, -1.0, 1.0)
+
+
+class Covariance(NamedTuple):
+    """C = factors^T factors + diag(extra). With few factors, nothing here grows as the square of the questions."""
+
+    factors: np.ndarray  # (factors, questions)
+    extra: np.ndarray
+
+    @classmethod
+    def of(cls, cov: np.ndarray) -> "Covariance":
+        values, vectors = np.linalg.eigh(cov)
+        return cls(np.ascontiguousarray((vectors * np.sqrt(values.clip(0))).T), np.zeros(len(cov)))
+
+    def dense(self) -> np.ndarray:
+        return self.factors.T @ self.factors + np.diag(self.extra)
+
+    def variance_of(self, sums: np.ndarray) -> np.ndarray:
+        """The variance of each weighted sum of the answers: the diagonal of A C A^T."""
+        return ((sums @ self.factors.T) ** 2).sum(axis=1) + sums**2 @ self.extra

@@ -6,7 +6,7 @@ from typing import Any
 
 import joblib
 
-from survey_lib import progress
+from survey_lib._utils import progress
 
 
 @contextmanager

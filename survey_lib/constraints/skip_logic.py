@@ -5,8 +5,8 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from survey_lib.filters import ANY, Condition, Several, filters_in, translate
 from survey_lib.responses import MAX_LEVELS, Question
+from survey_lib.responses.conditions import ANY, Condition, Several, filters_in, translate
 
 
 class Skips:

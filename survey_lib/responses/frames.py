@@ -3,15 +3,17 @@
 Nothing is dropped or recoded here. Files, whose columns are not all questions, go through `read_responses`.
 """
 
+import warnings
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from survey_lib.labels import as_number, is_no_answer, natural_scale, normalise
-from survey_lib.responses import MAX_LEVELS, MAX_QUESTIONS, Question, Responses, coded
+from survey_lib.labels import as_number, is_no_answer, name_key, natural_scale, normalise
+from survey_lib.labels.bookkeeping import BOOKKEEPING
+from survey_lib.responses.question import MAX_LEVELS, MAX_QUESTIONS, Question
 
 Scale = tuple[Any, ...]  # codes or labels, lowest first
 ADVICE = "make it an ordered Categorical, or pass the table through read_responses"
@@ -25,25 +27,6 @@ def as_frame(data: Any, names: pd.Index | None = None) -> pd.DataFrame:
     if names is not None and np.shape(data)[1] != len(names):
         raise ValueError(f"the array has {np.shape(data)[1]} columns, but the model has {len(names)} questions")
     return pd.DataFrame(data, columns=names)
-
-
-def as_responses(data: Any) -> Responses:
-    """A column's scale is its ordered categories, its run of whole numbers, or its labels in their natural order."""
-    if isinstance(data, Responses):
-        return data
-    frame = as_frame(data)
-    if "_probes" in frame.columns:
-        raise ValueError("these are a form's answers, too thin to fit alone: fit first_wave.pool(answers) instead")
-    if frame.columns.has_duplicates:
-        raise ValueError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}")
-    if not 0 < frame.shape[1] <= MAX_QUESTIONS:
-        raise ValueError(f"there are {frame.shape[1]:,} questions; a survey has 1 to {MAX_QUESTIONS:,}")
-    cells = {name: pd.factorize(column) for name, column in frame.items()}
-    scales = {name: _declared(column) for name, column in frame.items() if getattr(column.dtype, "ordered", False)}
-    scales |= _shown({name: values.tolist() for name, (_, values) in cells.items() if name not in scales})
-    questions = tuple(_question(name, scales[name]) for name in cells)
-    levels = [coded(question, cells[question.name], frame.index) for question in questions]
-    return Responses(np.column_stack(levels), questions)
 
 
 def _question(name: Hashable, scale: Scale) -> Question:
@@ -111,3 +94,52 @@ def _completed(name: Hashable, own: Scale, seen: set, shared: Counter[Scale]) ->
     if len(own) == 1:
         return (0, 1) if own[0] in (0, 1) else (own[0] - 1, own[0])
     return own
+
+
+def levels_for(frame: pd.DataFrame, questions: Sequence[Question]) -> np.ndarray:
+    """Answers to known questions, whose columns are found by name, whatever its case or spacing."""
+    position = {name_key(q.name): j for j, q in enumerate(questions)} | {q.name: j for j, q in enumerate(questions)}
+    levels, found, unknown = np.full((len(frame), len(questions)), -1, dtype=np.int8), set(), []
+    for name, column in frame.items():
+        j = position.get(name, position.get(name_key(name)))
+        if j is None:
+            unknown += [] if name in BOOKKEEPING else [name]
+        elif j in found:
+            raise ValueError(f"two columns hold the question {questions[j].name!r}")
+        else:
+            found.add(j)
+            levels[:, j] = coded(questions[j], pd.factorize(column), frame.index)
+    if unknown and not found:
+        raise ValueError(f"no column is one of the model's questions: {unknown[0]!r} is not, for one")
+    if unknown:
+        warnings.warn(f"not questions of this model, so not used: {', '.join(map(repr, unknown))}", stacklevel=4)
+    return levels
+
+
+def coded(question: Question, cells: tuple[np.ndarray, pd.Index], rows: pd.Index) -> np.ndarray:
+    """The levels of one factorised column."""
+    which, values = cells  # row i holds values[which[i]], or nothing where that is -1
+    table = np.full(len(values) + 1, -1, dtype=np.int8)
+    for v, value in enumerate(values.tolist()):
+        try:
+            table[v] = question.level(value)
+        except ValueError as error:
+            raise ValueError(f"row {rows[np.argmax(which == v)]}: {error}") from None
+    return table[which]
+
+
+def read_frame(data: Any) -> tuple[np.ndarray, tuple[Question, ...]]:
+    """A column's scale is its ordered categories, its run of whole numbers, or its labels in their natural order."""
+    frame = as_frame(data)
+    if "_probes" in frame.columns:
+        raise ValueError("these are a form's answers, too thin to fit alone: fit first_wave.pool(answers) instead")
+    if frame.columns.has_duplicates:
+        raise ValueError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}")
+    if not 0 < frame.shape[1] <= MAX_QUESTIONS:
+        raise ValueError(f"there are {frame.shape[1]:,} questions; a survey has 1 to {MAX_QUESTIONS:,}")
+    cells = {name: pd.factorize(column) for name, column in frame.items()}
+    scales = {name: _declared(column) for name, column in frame.items() if getattr(column.dtype, "ordered", False)}
+    scales |= _shown({name: values.tolist() for name, (_, values) in cells.items() if name not in scales})
+    questions = tuple(_question(name, scales[name]) for name in cells)
+    levels = [coded(question, cells[question.name], frame.index) for question in questions]
+    return np.column_stack(levels), questions

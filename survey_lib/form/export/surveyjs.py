@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from survey_lib.filters import ANY, translate
-from survey_lib.form import slots
-from survey_lib.form.slots import JOINER, WIDTH
-from survey_lib.responses import RECORD
+from survey_lib.form.export import slots
+from survey_lib.form.export.slots import JOINER, WIDTH
+from survey_lib.labels.bookkeeping import RECORD
+from survey_lib.responses.conditions import ANY, translate
 
 PRIME = 67_108_859  # just under 2^26, so that a square is still exact
 PLACE = 7  # digits in an index into a table

@@ -12,7 +12,7 @@ UUID in ODK. In SurveyJS it is "seed 123 at 1700000000000", with its start in mi
 
 from typing import Any, NamedTuple
 
-from survey_lib.filters import ALL, ANY, Condition, Several
+from survey_lib.responses.conditions import ALL, ANY, Condition, Several
 
 DECLINED, DECLINE_LABEL = 99, "Prefer not to answer"
 ID_LABEL = "Your id, if you were given one"

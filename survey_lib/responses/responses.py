@@ -1,6 +1,5 @@
 """The survey in memory: its questions, and the level that each respondent chose."""
 
-import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,64 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survey_lib.filters import Condition, filters_in
-from survey_lib.labels import is_no_answer, listed, name_key, normalise
-
-MAX_LEVELS = 21
-MAX_QUESTIONS = 2_000
-# The columns beside a form's answers.
-BOOKKEEPING = ("_id", "_form", "_started", "_ended", "_finished", "_probes", "_declined", "_interview")
-RECORD = "survey-lib|"  # opens the cell in which a platform exports a whole interview
-SET_ASIDE = ("repeat", "rejected", "discarded")  # under `_finished`: interviews that are not even learned from
-
-
-@dataclass(frozen=True)
-class Question:
-    """A question and its ordered scale. Level r has the code `codes[r]` and, if it has words, `labels[r]`."""
-
-    name: Hashable
-    codes: tuple[float, ...]
-    labels: tuple[str, ...] = ()
-    wording: str = ""
-    missing: tuple[str, ...] = ()  # further values that mean "no answer"
-    asked_if: Condition = ()  # skip logic: (a filter question, the codes that lead on), or `Several` of those
-    instruction: str = ""
-    dont_know: tuple[str, ...] = ()  # options off the scale that a form offers, and that count as no answer
-
-    def __post_init__(self) -> None:
-        if not 2 <= len(self.codes) <= MAX_LEVELS:
-            raise ValueError(f"{self.name!r} has {len(self.codes)} levels; a scale has 2 to {MAX_LEVELS}")
-        if list(self.codes) != sorted(set(self.codes)) or len(self.labels) not in (0, len(self.codes)):
-            raise ValueError(f"{self.name!r} needs increasing codes, and one label for each code or none")
-
-    @property
-    def options(self) -> tuple[str, ...]:
-        """The scale as a respondent sees it."""
-        return self.labels or tuple(f"{code:g}" for code in self.codes)
-
-    @property
-    def scale(self) -> str:
-        """The scale in one line, with the code that each label has."""
-        pairs = zip(self.codes, self.options, strict=True)
-        return " < ".join(text if text == f"{code:g}" else f"{text} ({code:g})" for code, text in pairs)
-
-    @cached_property
-    def _levels(self) -> dict[Any, int]:
-        """Keyed by code, and by normalised text; a label that looks like a number wins over the code."""
-        table: dict[Any, int] = dict.fromkeys(map(normalise, (*self.missing, *self.dont_know)), -1)
-        for keys in (self.codes, map(normalise, self.codes), map(normalise, self.labels)):
-            table |= {key: level for level, key in enumerate(keys)}
-        return table
-
-    def level(self, answer: Any) -> int:
-        """The level of a code or label, or -1 for no answer."""
-        if isinstance(answer, Hashable):
-            level = self._levels.get(answer)
-            if level is None:
-                level = self._levels.get(normalise(answer), -1 if is_no_answer(answer) else None)
-            if level is not None:
-                return level
-        raise ValueError(f"{answer!r} is not an answer to {self.name!r}, which takes {', '.join(self.options)}")
+from survey_lib.labels import listed
+from survey_lib.labels.bookkeeping import SET_ASIDE
+from survey_lib.responses.conditions import filters_in
+from survey_lib.responses.frames import levels_for, read_frame
+from survey_lib.responses.question import Question, code_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,14 +158,6 @@ class Responses:
         return centred.T @ centred / np.maximum(answered.T @ answered, 1)
 
 
-def code_table(questions: Sequence[Question]) -> np.ndarray:
-    """Questions x levels: the codes, padded with zeros."""
-    table = np.zeros((len(questions), max(len(question.codes) for question in questions)))
-    for j, question in enumerate(questions):
-        table[j, : len(question.codes)] = question.codes
-    return table
-
-
 def importance(questions: Sequence[Question], variances: np.ndarray) -> np.ndarray:
     """The average question's variance over that of the average one on the same scale: all 1, if there is one scale."""
     spans = np.array([(len(q.codes), q.codes[-1] - q.codes[0]) for q in questions], dtype=float)
@@ -231,33 +169,5 @@ def importance(questions: Sequence[Question], variances: np.ndarray) -> np.ndarr
     return typical.mean() / typical
 
 
-def levels_for(frame: pd.DataFrame, questions: Sequence[Question]) -> np.ndarray:
-    """Answers to known questions, whose columns are found by name, whatever its case or spacing."""
-    position = {name_key(q.name): j for j, q in enumerate(questions)} | {q.name: j for j, q in enumerate(questions)}
-    levels, found, unknown = np.full((len(frame), len(questions)), -1, dtype=np.int8), set(), []
-    for name, column in frame.items():
-        j = position.get(name, position.get(name_key(name)))
-        if j is None:
-            unknown += [] if name in BOOKKEEPING else [name]
-        elif j in found:
-            raise ValueError(f"two columns hold the question {questions[j].name!r}")
-        else:
-            found.add(j)
-            levels[:, j] = coded(questions[j], pd.factorize(column), frame.index)
-    if unknown and not found:
-        raise ValueError(f"no column is one of the model's questions: {unknown[0]!r} is not, for one")
-    if unknown:
-        warnings.warn(f"not questions of this model, so not used: {', '.join(map(repr, unknown))}", stacklevel=4)
-    return levels
-
-
-def coded(question: Question, cells: tuple[np.ndarray, pd.Index], rows: pd.Index) -> np.ndarray:
-    """The levels of one factorised column."""
-    which, values = cells  # row i holds values[which[i]], or nothing where that is -1
-    table = np.full(len(values) + 1, -1, dtype=np.int8)
-    for v, value in enumerate(values.tolist()):
-        try:
-            table[v] = question.level(value)
-        except ValueError as error:
-            raise ValueError(f"row {rows[np.argmax(which == v)]}: {error}") from None
-    return table[which]
+def as_responses(data: Any) -> Responses:
+    return data if isinstance(data, Responses) else Responses(*read_frame(data))

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survey_lib.filters import translate
-from survey_lib.form import surveyjs, xlsform
+from survey_lib.form.export import surveyjs, xlsform
+from survey_lib.labels.bookkeeping import BOOKKEEPING
 from survey_lib.outputs import csv_bytes
-from survey_lib.pages import TEMPLATES
-from survey_lib.responses import BOOKKEEPING, Question
+from survey_lib.outputs.pages import TEMPLATES
+from survey_lib.responses import Question
+from survey_lib.responses.conditions import translate
 
 _GRID = re.compile(r"(?P<stem>.+?)(?: ?\[(?P<a>.+)\]| - (?P<b>.+))", re.DOTALL)  # "Rate [Tea]", "Rate - Tea"
 

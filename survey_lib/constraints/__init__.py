@@ -1,0 +1,1 @@
+"""What an interview may ask, and what it aims at."""
