@@ -46,14 +46,18 @@ class Race:
     """Interviews against the clock, on ten surveys, so that no rule wins by the luck of one."""
 
     def __init__(self, seed: int) -> None:
-        self.heats = [Heat(np.random.default_rng([seed, number])) for number in range(10)]
+        self.replicates = [Replicate(np.random.default_rng([seed, number])) for number in range(10)]
 
     def error(self, rule: TimedRule) -> float:
         """The weighted squared error over the whole questionnaire, averaged over the respondents."""
-        return float(np.mean([heat.interview(rule, levels) for heat in self.heats for levels in heat.newcomers]))
+        return float(
+            np.mean(
+                [replicate.interview(rule, levels) for replicate in self.replicates for levels in replicate.newcomers]
+            )
+        )
 
 
-class Heat:
+class Replicate:
     """One survey. Its questions differ in the `seconds` that they take, and in the `weights` of their errors."""
 
     def __init__(self, rng: np.random.Generator) -> None:

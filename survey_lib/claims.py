@@ -64,13 +64,13 @@ def judge(claims: Mapping[Any, Mapping[str, tuple[Gap, tuple[float, float]]]]) -
     rows = []
     for claim, parts in claims.items():
         for part, (found, (low, high)) in parts.items():
-            room = np.nan_to_num(min(found.estimate - low, high - found.estimate))
-            rows.append((claim, found.within(low, high), part, *found, low, high, room))
+            slack = np.nan_to_num(min(found.estimate - low, high - found.estimate))
+            rows.append((claim, found.within(low, high), part, *found, low, high, slack))
     table = pd.DataFrame(
-        rows, columns=["claim", "verdict", "comparison", "estimate", "low", "high", "from", "to", "room"]
+        rows, columns=["claim", "verdict", "comparison", "estimate", "low", "high", "from", "to", "slack"]
     )
     table["rank"] = table["verdict"].map({FAILS: 0, UNCLEAR: 1, HOLDS: 2})
-    deciding = table.sort_values(["rank", "room"]).drop_duplicates("claim").sort_index()
+    deciding = table.sort_values(["rank", "slack"]).drop_duplicates("claim").sort_index()
     return deciding.iloc[:, :-2].round(4), table.iloc[:, :-2].round(4)
 
 

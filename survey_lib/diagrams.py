@@ -39,11 +39,11 @@ def lines(x: Any, drawn: Mapping[str, Mapping[str, Any]], xlabel: str, ylabel: s
     return figure
 
 
-def slices(x: np.ndarray, density: np.ndarray, cuts: np.ndarray) -> Figure:
-    """A density, shaded between its cuts."""
+def slices(x: np.ndarray, density: np.ndarray, thresholds: np.ndarray) -> Figure:
+    """A density, shaded between its thresholds."""
     figure, (ax,) = panels(height=3)
-    for level, colour in enumerate(sns.color_palette("crest", len(cuts) + 1)):
-        ax.fill_between(x, density, where=np.digitize(x, cuts) == level, color=colour, label=f"answer {level}")
+    for level, colour in enumerate(sns.color_palette("crest", len(thresholds) + 1)):
+        ax.fill_between(x, density, where=np.digitize(x, thresholds) == level, color=colour, label=f"answer {level}")
     ax.set(xlabel="Noisy rating r", ylabel="Density")
     ax.legend(fontsize="small")
     return figure
@@ -131,17 +131,17 @@ def factor_graph() -> Figure:
         "$s_{ic}$": (1, 5), "$t_{jc}$": (3, 5), "$z_c$": (2, 3), "$b_{s_i}$": (5, 5), "$b_{t_j}$": (7, 5),
         "$b$": (6, 3), r"$\tilde r$": (4, 1.2), "$r$": (7, 1.2), r"$\theta_i$": (9, 3), "$D_{ij}$": (10.6, 1.2),
     }  # fmt: skip
-    s, t, z, bs, bt, b, rating, noisy, cuts, answer = variables
+    s, t, z, bs, bt, b, rating, noisy, thresholds, answer = variables
     factors = [((variables[name][0], 6.2), "N(0, 1)", [name]) for name in (s, t, bs, bt)] + [
-        ((9, 4.2), "prior on cuts", [cuts]),
+        ((9, 4.2), "prior on thresholds", [thresholds]),
         ((2, 4), "×", [s, t, z]),
         ((6, 4), "+", [bs, bt, b]),
         ((4, 2.2), "+", [z, b, rating]),
         ((5.5, 1.2), "noise β²", [rating, noisy]),
-        ((9, 1.2), "", [noisy, cuts, answer]),
+        ((9, 1.2), "", [noisy, thresholds, answer]),
     ]
     captions = {
-        "traits c = 1…h": (1.2, 2.25), "rating": (4, 0.4), "noisy rating": (7, 0.4), "between cuts": (9, 0.72),
+        "traits c = 1…h": (1.2, 2.25), "rating": (4, 0.4), "noisy rating": (7, 0.4), "between thresholds": (9, 0.72),
         "answer": (10.6, 0.4),
     }  # fmt: skip
     figure, (ax,) = panels(height=5.2)

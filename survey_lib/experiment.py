@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from survey_lib.constraints.skip_logic import Skips
+from survey_lib.constraints.skip_logic import SkipLogic
 from survey_lib.interview import Interview
 from survey_lib.model import SurveyModel
 from survey_lib.responses import Responses
@@ -52,7 +52,7 @@ def score(errors: np.ndarray, held_out: Responses, importance: np.ndarray) -> np
     half_step = np.array([np.diff(question.codes).min() / 2 for question in held_out.questions])
     share = np.where(counted > 0, 1 / np.maximum(counted, 1), np.nan)
     mse, wrong = np.nan_to_num(errors**2) @ importance * share, (np.abs(errors) > half_step - 1e-9).sum(axis=2) * share
-    d = (~Skips(held_out.questions).closed(held_out.levels)).sum(axis=1, keepdims=True)
+    d = (~SkipLogic(held_out.questions).closed(held_out.levels)).sum(axis=1, keepdims=True)
     return np.stack([mse, wrong, mse * (d - np.arange(errors.shape[1])).clip(0) / d], axis=2)
 
 

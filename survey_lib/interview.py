@@ -10,7 +10,7 @@ import pandas as pd
 from survey_lib._utils.argmax import best
 from survey_lib._utils.arguments import require_count, require_size
 from survey_lib.beliefs import Belief, WithProbabilities
-from survey_lib.constraints.objective import Aim
+from survey_lib.constraints.objective import Objective
 from survey_lib.constraints.quota import Quota, within_quota
 from survey_lib.responses.conditions import filters_in
 from survey_lib.rules import RULES, Rule
@@ -155,14 +155,14 @@ class Interview:
         least = np.minimum(self.min_per_score, members @ self.askable)
         return Quota(members, least - members[:, self._history].sum(axis=1))
 
-    def aim(self, at_scores: bool = True) -> Aim:
+    def objective(self, at_scores: bool = True) -> Objective:
         """The scores' errors if there are scores, and otherwise the errors in the questions that may apply."""
         skips, weights = self.model.skips_, self.model.importance_
         if self.aimed and at_scores:
-            return Aim(np.zeros(len(weights)), self.aimed.alike)
+            return Objective(np.zeros(len(weights)), self.aimed.alike)
         if skips.filtered:  # to be wrong about a filter question is to be wrong about all that it decides on
             weights = weights * (1 + skips.dependants()) * ~skips.closed(self.levels)
-        return Aim(weights, np.zeros((0, len(weights))))
+        return Objective(weights, np.zeros((0, len(weights))))
 
     @property
     def belief(self) -> Belief:

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from survey_lib.beliefs import Belief, WithProbabilities
-from survey_lib.constraints.skip_logic import Skips
+from survey_lib.constraints.skip_logic import SkipLogic
 from survey_lib.interview import Interview
 from survey_lib.responses import Responses, as_responses, code_table, levels_for
 from survey_lib.responses.frames import as_frame
@@ -49,7 +49,7 @@ class SurveyModel(BaseEstimator):
         return self
 
     def set_questions(self, questions: tuple) -> None:
-        self.questions_, self.codes_, self.skips_ = questions, code_table(questions), Skips(questions)
+        self.questions_, self.codes_, self.skips_ = questions, code_table(questions), SkipLogic(questions)
         self.names_ = pd.Index([question.name for question in questions], tupleize_cols=False)
         self.positions_: dict[Hashable, int] = {question.name: j for j, question in enumerate(questions)}
 

@@ -32,11 +32,11 @@ def min_variance(interview: "Interview") -> np.ndarray:
 
 def expected_error(interview: "Interview") -> np.ndarray:
     """Leave the least expected squared error in the other unasked answers, with every scale counting alike."""
-    belief, candidates, aim = interview.bayesian_belief, interview.choices, interview.aim(at_scores=False)
+    belief, candidates, objective = interview.bayesian_belief, interview.choices, interview.objective(at_scores=False)
     if candidates.sum() > WIDE:
-        rough = np.where(candidates, np.divide(*explained(belief.covariance(), aim)), -np.inf)
+        rough = np.where(candidates, np.divide(*explained(belief.covariance(), objective)), -np.inf)
         candidates = rough >= np.sort(rough)[-SHORTLIST]
-    return -belief.loss_after(candidates, SQUARED_ERROR, aim.weights)
+    return -belief.loss_after(candidates, SQUARED_ERROR, objective.weights)
 
 
 def score_error(interview: "Interview") -> np.ndarray:
@@ -44,7 +44,7 @@ def score_error(interview: "Interview") -> np.ndarray:
     if interview.aimed is None:
         raise ValueError("the rule score_error needs scores: pass scores= to interview()")
     cov = interview.belief_with(WithCovariance, "a covariance").answer_covariance()
-    return ((interview.aim().scores @ cov) ** 2).sum(axis=0) / (cov.diagonal() + 1e-12)
+    return ((interview.objective().scores @ cov) ** 2).sum(axis=0) / (cov.diagonal() + 1e-12)
 
 
 def random(interview: "Interview") -> np.ndarray:
@@ -60,7 +60,7 @@ def training_error(interview: "Interview") -> np.ndarray:
 def total_variance(interview: "Interview") -> np.ndarray:
     """Ask what explains the most variance over the whole questionnaire, by linear regression."""
     cov = interview.belief_with(WithCovariance, "a covariance").answer_covariance()
-    return variance_explained(cov, interview.aim(at_scores=False).weights)
+    return variance_explained(cov, interview.objective(at_scores=False).weights)
 
 
 RULES: dict[str, Rule] = {

@@ -165,7 +165,7 @@ def test_fixed_form_is_greedy_in_total_variance(yes_no):
     assert np.allclose(interview.predict(), ols(data[asked], data, np.ones(4)), atol=1e-6)
     start = model.interview()
     chosen = fixed_list(
-        Covariance.of(model.covariance_), start.aim(), start.available, 4, np.zeros(0, int), start.quota()
+        Covariance.of(model.covariance_), start.objective(), start.available, 4, np.zeros(0, int), start.quota()
     )
     assert list(data.columns[chosen]) == asked
 

@@ -10,13 +10,13 @@ from survey_lib.responses import as_responses
 from survey_lib.validation import forecasts, reliability
 
 
-def survey(n=500, d=24, bias=0.0, style=0.0, apart=0.0, cuts=(0,)):
+def survey(n=500, d=24, bias=0.0, style=0.0, apart=0.0, thresholds=(0,)):
     rng = np.random.default_rng(0)
     s = rng.normal(size=(n, 2))
     s[:, 0] = s[:, 0] * (0.3 if apart else 1) + apart * rng.choice([-1, 1], n)
     t = rng.normal(size=(d, 2)) * [1, 0.6]
     ratings = s @ t.T + bias * rng.normal(size=(n, 1)) + rng.normal(size=d) / 2 + rng.normal(size=(n, d))
-    return pd.DataFrame(np.digitize(ratings / (1 + style * rng.uniform(-1, 1, (n, 1))), cuts)), t
+    return pd.DataFrame(np.digitize(ratings / (1 + style * rng.uniform(-1, 1, (n, 1))), thresholds)), t
 
 
 def test_draws_are_bayesian_linear_regressions():
@@ -46,11 +46,13 @@ def test_learns_bias_and_groups():
     assert model.n_groups_ > 1 and 0.25 < model.bias_variance_ < 0.8
 
 
-def test_learns_cuts_and_style():
-    cuts = np.array([-2, -0.3, 0.3, 1.2])
-    plain, styled = (CalibratedDRAL(4, n_groups=1).fit(survey(style=style, cuts=cuts)[0]) for style in (0, 0.6))
+def test_learns_thresholds_and_style():
+    thresholds = np.array([-2, -0.3, 0.3, 1.2])
+    plain, styled = (
+        CalibratedDRAL(4, n_groups=1).fit(survey(style=style, thresholds=thresholds)[0]) for style in (0, 0.6)
+    )
     assert plain.style_variance_ < 0.02 and styled.style_variance_ == pytest.approx(0.6**2 / 3, rel=0.3)
-    assert np.allclose(-np.diff(plain.bank_.offset.reshape(-1, 4)).mean(axis=0), np.diff(cuts), rtol=0.12)
+    assert np.allclose(-np.diff(plain.bank_.offset.reshape(-1, 4)).mean(axis=0), np.diff(thresholds), rtol=0.12)
 
 
 def test_before_any_answer_it_predicts_the_sample_means():
@@ -115,7 +117,7 @@ def test_with_the_papers_priors_it_predicts_as_dral_does():
 
 
 def test_over_relaxing_and_rescaling_leave_the_posterior_as_it_was():
-    answers = as_responses(survey(60, 4, cuts=(-1, 0, 1.5))[0])
+    answers = as_responses(survey(60, 4, thresholds=(-1, 0, 1.5))[0])
 
     def averages(plain):
         chain, draws = gibbs.Sampler(answers, 2, False, np.random.default_rng(0)), []
@@ -123,7 +125,7 @@ def test_over_relaxing_and_rescaling_leave_the_posterior_as_it_was():
             chain._draw_scales = lambda noise: np.ones(4)
         for _ in range(2500):
             chain.run(2, relaxation=0 if plain else gibbs.RELAX)
-            draws.append([np.abs(chain.cuts[chain.inner]).mean(), np.std(chain.s @ chain.t.T)])
+            draws.append([np.abs(chain.thresholds[chain.inner]).mean(), np.std(chain.s @ chain.t.T)])
         return np.mean(draws[200:], axis=0)
 
     assert np.allclose(averages(plain=True), averages(plain=False), rtol=0.04)

@@ -55,16 +55,19 @@ def cars():
 
 
 def test_skip_logic_is_found_and_respected_everywhere(cars):
-    survey, gate = read_responses(cars), "Do you have a car?"
-    assert [q.asked_if for q in survey.questions] == [()] * 7 + [(gate, (1,))] * 3
+    survey, filter_question = read_responses(cars), "Do you have a car?"
+    assert [q.asked_if for q in survey.questions] == [()] * 7 + [(filter_question, (1,))] * 3
     model = CalibratedDRAL(n_sweeps=60).fit(survey)
-    assert not model.interview().available[7:].any() and model.interview(answers={gate: "Yes"}).available[7:].all()
-    without = model.interview(answers={gate: "No"})
+    assert (
+        not model.interview().available[7:].any()
+        and model.interview(answers={filter_question: "Yes"}).available[7:].all()
+    )
+    without = model.interview(answers={filter_question: "No"})
     assert not without.available[7:].any() and without.predict()[7:].isna().all()
     with pytest.raises(ValueError, match="does not apply"):
         without.answer("car_1", 3)
 
-    form, none = Form(model, 6, probes=3), cars[gate] == "No"
+    form, none = Form(model, 6, probes=3), cars[filter_question] == "No"
     answers = form.simulate(cars)
     assert not answers["_probes"][none].str.contains("q8|q9|q10").any() and (answers["_declined"] == "").all()
     assert (model.predict(answers)["car_1"].isna() == none).all()

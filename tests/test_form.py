@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from survey_lib import DRAL, Form, Question, load_form
-from survey_lib.constraints.skip_logic import Skips
+from survey_lib.constraints.skip_logic import SkipLogic
 from survey_lib.experiment import reply
 from survey_lib.form.tree import DECLINE, Tree
 from survey_lib.outputs import csv_bytes
@@ -59,7 +59,7 @@ def test_no_cell_or_heading_starts_a_formula(text):
 
 def test_a_list_passes_over_what_its_filter_did_not_open():
     questions = (Question("car", (0, 1)), Question("rating", (1, 2, 3), asked_if=("car", (1,))), Question("x", (0, 1)))
-    tree = Tree([{"list": [0, 1, 2]}], Skips(questions))
+    tree = Tree([{"list": [0, 1, 2]}], SkipLogic(questions))
     assert [tree.walk(np.array([car, 0, 0])) for car in (1, 0, -1)] == [[0, 1, 2], [0, 2], [0, 2]]
 
 

@@ -18,9 +18,9 @@ def test_one_sided_moments(z, sign):
     first = integrate.simpson(x * weight) / integrate.simpson(weight)
     second = integrate.simpson((x - first) ** 2 * weight) / integrate.simpson(weight)
 
-    pull, bend = gaussian.one_sided(mean, variance, sign)
-    assert mean + variance * pull == pytest.approx(sign * first * np.sqrt(variance), rel=1e-6)
-    assert variance - variance**2 * bend == pytest.approx(second * variance, rel=1e-5)
+    gradient, curvature = gaussian.one_sided(mean, variance, sign)
+    assert mean + variance * gradient == pytest.approx(sign * first * np.sqrt(variance), rel=1e-6)
+    assert variance - variance**2 * curvature == pytest.approx(second * variance, rel=1e-5)
 
 
 def test_tables():
@@ -30,21 +30,23 @@ def test_tables():
 
 
 @pytest.mark.parametrize(("low", "high"), [(-1, 1), (0, 0.3), (1, 2), (-9, -8), (30, 31)])
-def test_between_known_cuts(low, high):
+def test_between_known_thresholds(low, high):
     """Two one-sided sites approximate an interval: the mean closely, the variance less so."""
-    pull, bend = gaussian.truncate(gaussian.Margins((-float(low), -float(high)), (1.0, 1.0, 1.0, 1.0)), True, True)
+    gradient, curvature = gaussian.truncate(
+        gaussian.Margins((-float(low), -float(high)), (1.0, 1.0, 1.0, 1.0)), True, True
+    )
     mean, variance = stats.truncnorm.stats(low, high)
-    assert sum(pull) == pytest.approx(mean, abs=0.02)
-    assert 1 - sum(bend) == pytest.approx(variance, abs=0.07)
+    assert sum(gradient) == pytest.approx(mean, abs=0.02)
+    assert 1 - sum(curvature) == pytest.approx(variance, abs=0.07)
 
 
-def test_between_uncertain_cuts():
+def test_between_uncertain_thresholds():
     mean, cov = np.array([0.8, -0.4]), np.array([[2.5, 1.5], [1.5, 2.0]])
     grid = np.stack(np.meshgrid(np.linspace(0.005, 10, 1000), -np.linspace(0.005, 10, 1000)), -1).reshape(-1, 2)
     weight = stats.multivariate_normal(mean, cov).pdf(grid)
-    pull, bend = gaussian.truncate(gaussian.Margins(tuple(mean), tuple(cov.ravel())), True, True)
-    assert np.allclose(mean + cov @ pull, np.average(grid, 0, weight), atol=0.01)
-    assert np.allclose(cov - cov @ np.reshape(bend, (2, 2)) @ cov, np.cov(grid.T, aweights=weight), atol=0.03)
+    gradient, curvature = gaussian.truncate(gaussian.Margins(tuple(mean), tuple(cov.ravel())), True, True)
+    assert np.allclose(mean + cov @ gradient, np.average(grid, 0, weight), atol=0.01)
+    assert np.allclose(cov - cov @ np.reshape(curvature, (2, 2)) @ cov, np.cov(grid.T, aweights=weight), atol=0.03)
 
 
 def test_the_quantile_inverts_the_distribution_function():

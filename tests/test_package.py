@@ -49,7 +49,7 @@ def test_released_imports_work_and_leave_pandas_alone():
 def test_a_kernel_is_compiled_afresh_when_one_that_it_calls_changes(copy):
     code = """
 from survey_lib.dral import respondent, gaussian
-print(respondent.chance(gaussian.Margins((0.0, 0.0), (1.0, 1.0, 1.0, 1.0)), True, False))
+print(respondent.answer_probability(gaussian.Margins((0.0, 0.0), (1.0, 1.0, 1.0, 1.0)), True, False))
 """
     assert python(code, copy.parent) == "0.5\n"
     source = copy / "dral" / "gaussian.py"

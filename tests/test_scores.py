@@ -47,7 +47,7 @@ def test_intervals_cover_and_the_aimed_fixed_form_is_beaten(bfi):
 
 def test_the_rule_scores_the_variance_that_a_regression_on_the_answer_would_remove(bfi):
     interview = bfi.interview(scores=BIG_FIVE, answers={"A1": 2})
-    cov, A = interview.belief.answer_covariance(), interview.aim().scores
+    cov, A = interview.belief.answer_covariance(), interview.objective().scores
     left = [np.trace(A @ (cov - np.outer(cov[j], cov[j]) / cov[j, j]) @ A.T) for j in range(1, 25)]
     assert np.allclose(rules.score_error(interview)[1:], np.trace(A @ cov @ A.T) - np.array(left))
 

@@ -8,7 +8,7 @@ from survey_lib._utils.compiled import kernel
 from survey_lib._utils.linalg import Covariance
 
 
-class Aim(NamedTuple):
+class Objective(NamedTuple):
     """What an interview tries to lower: sum_j weights_j error_j^2 + sum_s (scores_s . errors)^2."""
 
     weights: np.ndarray
@@ -16,12 +16,12 @@ class Aim(NamedTuple):
 
 
 @kernel
-def explained(cov: Covariance, aim: Aim) -> tuple[np.ndarray, np.ndarray]:
-    """Asking j lowers the aim by explained_j / variance_j, where explained_j = C_j^T M C_j and M = W + A^T A."""
+def explained(cov: Covariance, objective: Objective) -> tuple[np.ndarray, np.ndarray]:
+    """Asking j lowers the objective by explained_j / variance_j, where explained_j = C_j^T M C_j and M = W + A^T A."""
     factors, extra = cov
     shared = (factors * factors).sum(axis=0)
-    total = (((factors * aim.weights) @ factors.T @ factors) * factors).sum(axis=0)
-    total += aim.weights * extra * (2 * shared + extra)
-    for s in range(len(aim.scores)):
-        total += ((factors @ aim.scores[s]) @ factors + aim.scores[s] * extra) ** 2
+    total = (((factors * objective.weights) @ factors.T @ factors) * factors).sum(axis=0)
+    total += objective.weights * extra * (2 * shared + extra)
+    for s in range(len(objective.scores)):
+        total += ((factors @ objective.scores[s]) @ factors + objective.scores[s] * extra) ** 2
     return total, shared + extra + 1e-12

@@ -9,7 +9,7 @@ from survey_lib.responses import MAX_LEVELS, Question
 from survey_lib.responses.conditions import ANY, Condition, Several, filters_in, translate
 
 
-class Skips:
+class SkipLogic:
     """The methods take levels (-1 = no answer), for one respondent or with a row for each."""
 
     def __init__(self, questions: Sequence[Question]) -> None:

@@ -86,7 +86,7 @@ def topic(data: str, name: Hashable) -> str:
 def simulate(
     n_respondents: int = 1500, n_questions: int = 56, n_traits: int = 5, n_levels: int = 2, random_state: int = 0
 ) -> Simulation:
-    """Draw a survey from DRAL's own priors, with every respondent's cuts at their prior means."""
+    """Draw a survey from DRAL's own priors, with every respondent's thresholds at their prior means."""
     rng = np.random.default_rng(random_state)
     s, t = rng.normal(size=(n_respondents, n_traits)), rng.normal(size=(n_questions, n_traits))
     b_s, b_t = rng.normal(size=n_respondents), rng.normal(size=n_questions)

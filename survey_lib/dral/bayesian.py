@@ -1,4 +1,4 @@
-"""What DRAL and CalibratedDRAL share once they are fitted: a bank of questions and a population."""
+"""What DRAL and CalibratedDRAL share once they are fitted: a items of questions and a population."""
 
 from dataclasses import asdict
 from functools import cached_property
@@ -26,11 +26,11 @@ class Posterior:
 
     def __init__(self, model: "BayesianModel", levels: np.ndarray) -> None:
         levels = np.ascontiguousarray(levels, dtype=np.int8)  # any other layout would be compiled afresh
-        self.bank, self.n_traits, self.unasked = model.bank_, model.question_traits_.shape[1], levels < 0
+        self.items, self.n_traits, self.unasked = model.bank_, model.question_traits_.shape[1], levels < 0
         self.mixture, self.log_evidence = respondent.condition(
             model.bank_, model.population_, levels, respondent.SWEEPS
         )
-        self.probabilities, self.expected = respondent.predict(self.bank, self.mixture)
+        self.probabilities, self.expected = respondent.predict(self.items, self.mixture)
 
     @property
     def entropy(self) -> np.ndarray:
@@ -40,7 +40,7 @@ class Posterior:
     @property
     def variance(self) -> np.ndarray:
         """Each prediction's expected squared error."""
-        return (self.probabilities * (self.bank.codes - self.expected[:, None]) ** 2).sum(axis=1)
+        return (self.probabilities * (self.items.codes - self.expected[:, None]) ** 2).sum(axis=1)
 
     @cached_property
     def traits(self) -> tuple[np.ndarray, np.ndarray]:
@@ -51,11 +51,11 @@ class Posterior:
     def loss_after(self, candidates: np.ndarray, loss: int, weights: np.ndarray | None = None) -> np.ndarray:
         """The loss expected to remain after asking each candidate; see `lookahead.expected_loss`."""
         counts = self.unasked * (1.0 if weights is None else weights)
-        return lookahead.expected_loss(self.bank, self.mixture, candidates, counts, loss, self.n_traits)
+        return lookahead.expected_loss(self.items, self.mixture, candidates, counts, loss, self.n_traits)
 
     def covariance(self) -> Covariance:
         """Of the unasked answers, to first order in x, with exact variances. Zero where answered."""
-        factors = respondent.answer_factors(self.bank, self.mixture, self.unasked)
+        factors = respondent.answer_factors(self.items, self.mixture, self.unasked)
         return Covariance(factors, np.maximum(self.variance * self.unasked - (factors**2).sum(axis=0), 0))
 
     def answer_covariance(self) -> np.ndarray:
@@ -63,14 +63,16 @@ class Posterior:
 
 
 class BayesianModel(SurveyModel):
-    bank_: respondent.Bank
+    bank_: respondent.ItemParameters
     population_: respondent.Mixture
     question_traits_: np.ndarray  # (questions, traits)
 
     def freeze(self, slope: np.ndarray, offset: np.ndarray, noise: np.ndarray) -> None:
-        """Fix the questions for interviewing. `slope` and `offset` have a row for each cut of each question."""
+        """Fix the questions for interviewing. `slope` and `offset` have a row for each threshold of each question."""
         first = np.cumsum([0, *(len(question.codes) - 1 for question in self.questions_)])
-        self.bank_ = respondent.Bank(first, np.ascontiguousarray(slope.T), offset.copy(), noise.copy(), self.codes_)
+        self.bank_ = respondent.ItemParameters(
+            first, np.ascontiguousarray(slope.T), offset.copy(), noise.copy(), self.codes_
+        )
 
     def condition(self, levels: np.ndarray) -> Posterior:
         return Posterior(self, levels)

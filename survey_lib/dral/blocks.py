@@ -9,7 +9,7 @@ import numpy as np
 from survey_lib._utils.linalg import principal_axes
 
 MOST_BLOCKS = 50  # more than this is scatter, which a few traits bridge by themselves
-DOUBT = 0.25  # a variance added to every rating, so that faint loadings are not taken as bridges
+RIDGE = 0.25  # a variance added to every rating, so that faint loadings are not taken as bridges
 
 
 def never_together(levels: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -27,7 +27,7 @@ def never_together(levels: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
 
 def unlinked(cov: np.ndarray, blocks: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
     """The covariance of ratings, with each block independent of its strangers given the other questions."""
-    cov = cov + DOUBT * np.eye(len(cov))
+    cov = cov + RIDGE * np.eye(len(cov))
     for _ in range(50):
         before = cov.copy()
         for block, strangers in blocks:
@@ -37,7 +37,7 @@ def unlinked(cov: np.ndarray, blocks: list[tuple[np.ndarray, np.ndarray]]) -> np
             cov[np.ix_(block, strangers)], cov[np.ix_(strangers, block)] = bridge, bridge.T
         if np.abs(cov - before).max() < 1e-3:
             break
-    return cov - DOUBT * np.eye(len(cov))
+    return cov - RIDGE * np.eye(len(cov))
 
 
 def loadings(cov: np.ndarray, count: int) -> np.ndarray:

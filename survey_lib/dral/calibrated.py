@@ -11,7 +11,7 @@ from survey_lib.dral.gibbs import Sampler
 from survey_lib.dral.respondent import Mixture, condition
 from survey_lib.responses import Responses
 
-JUDGES = 1000  # the most people on whom groups are judged
+VALIDATION_SIZE = 1000  # the most people on whom groups are judged
 
 
 class CalibratedDRAL(BayesianModel):
@@ -43,8 +43,8 @@ class CalibratedDRAL(BayesianModel):
         require_count("n_sweeps", self.n_sweeps, 20)
         responses = responses.take((responses.levels >= 0).any(axis=1))
         answers = (responses.levels >= 0).sum() // len(responses)
-        self._room = int(np.clip(answers // 4, 16, 48)) if self.n_traits is None else self.n_traits
-        require_count("n_traits", self._room, 1)
+        self._max_traits = int(np.clip(answers // 4, 16, 48)) if self.n_traits is None else self.n_traits
+        require_count("n_traits", self._max_traits, 1)
         rng = np.random.default_rng(self.random_state)
         with threadpool_limits(1):  # the matrices are small, and BLAS threads only get in one another's way
             self._apart = blocks.never_together(responses.levels)
@@ -56,7 +56,7 @@ class CalibratedDRAL(BayesianModel):
         try_groups = self.learn_priors and self.n_groups > 1 and not self._apart and len(responses) >= 40
         everyone = responses.take(rng.permutation(len(responses)))
         first = everyone.take(slice(len(everyone) * 3 // 4 if try_groups else None))
-        chain = Sampler(first, min(self._room, len(responses.questions)) + 1, self.response_style, rng)
+        chain = Sampler(first, min(self._max_traits, len(responses.questions)) + 1, self.response_style, rng)
         if not self.learn_priors:
             chain.fix_priors()
         chain.run(self.n_sweeps // 6, relaxation=0)  # far from the posterior, over-relaxing would only overshoot
@@ -64,7 +64,7 @@ class CalibratedDRAL(BayesianModel):
             chain.regroup(self.n_groups)
             chain.run(self.n_sweeps // 6)
             self._average(chain, self.n_sweeps // 4)
-            if not self._groups_help(everyone.levels[len(first) :][:JUDGES]):
+            if not self._groups_help(everyone.levels[len(first) :][:VALIDATION_SIZE]):
                 chain.regroup(1)
             chain.admit(everyone.levels)
         chain.run(self.n_sweeps // 12 if try_groups else self.n_sweeps // 3)
@@ -91,8 +91,8 @@ class CalibratedDRAL(BayesianModel):
             first += chain.weights[:, None] * mean
             for g, weight in enumerate(chain.weights):
                 second[g] += weight * (chain.t @ cov[g] @ chain.t.T + np.outer(mean[g], mean[g]))
-            others.append((chain.cuts[chain.inner], chain.style_variance))
-        cuts, style_variance = (np.mean(draws, axis=0) for draws in zip(*others, strict=True))
+            others.append((chain.thresholds[chain.inner], chain.style_variance))
+        thresholds, style_variance = (np.mean(draws, axis=0) for draws in zip(*others, strict=True))
         self.style_variance_ = float(style_variance)
 
         kept = weights > 0.005 * weights.sum()
@@ -100,24 +100,24 @@ class CalibratedDRAL(BayesianModel):
         covs = second[kept] / weights[:, None, None] - means[:, :, None] * means[:, None]
         if self._apart:
             covs = blocks.unlinked(covs[0], self._apart)[None]
-        self._prepare_interviews(Mixture(weights / weights.sum(), means, covs), cuts, chain.n_levels)
+        self._prepare_interviews(Mixture(weights / weights.sum(), means, covs), thresholds, chain.n_levels)
 
-    def _prepare_interviews(self, ratings: Mixture, cuts: np.ndarray, n_levels: np.ndarray) -> None:
+    def _prepare_interviews(self, ratings: Mixture, thresholds: np.ndarray, n_levels: np.ndarray) -> None:
         """A new respondent is x = (s, u): the ratings' principal components, and response style."""
         bias, total = ratings.moments()
-        values, vectors = principal_axes(total, (self._room + 1) * (2 if self._apart else 1))
+        values, vectors = principal_axes(total, (self._max_traits + 1) * (2 if self._apart else 1))
         vectors *= orientation(vectors, self.names_)
         loadings, to_traits = vectors * np.sqrt(values), vectors * (values > 1e-9) / np.sqrt(values + 1e-12)
-        self.question_traits_ = loadings[:, : self._room]  # the one component more makes room for respondent bias
-        self.n_traits_ = int((values[: self._room] > 0.02 * (total.trace() + len(total))).sum())
+        self.question_traits_ = loadings[:, : self._max_traits]  # the one component more makes room for respondent bias
+        self.n_traits_ = int((values[: self._max_traits] > 0.02 * (total.trace() + len(total))).sum())
         self.n_groups_ = len(ratings.weights)
         self.bias_variance_ = float(total.mean())  # the variance of a respondent's average rating
         noise = 1 + total.diagonal() - (loadings**2).sum(axis=1)  # plus what the components leave out
 
-        # margin = s.t + b - cut * (1 + u), with u scaled to unit variance
+        # margin = s.t + b - threshold * (1 + u), with u scaled to unit variance
         question = np.repeat(np.arange(len(n_levels)), n_levels - 1)
-        slope = np.column_stack([loadings[question], -cuts * np.sqrt(self.style_variance_)])
-        self.freeze(slope, bias[question] - cuts, noise)
+        slope = np.column_stack([loadings[question], -thresholds * np.sqrt(self.style_variance_)])
+        self.freeze(slope, bias[question] - thresholds, noise)
         means = np.pad((ratings.means - bias) @ to_traits, [(0, 0), (0, 1)])
         covs = np.pad(to_traits.T @ ratings.covs @ to_traits, [(0, 0), (0, 1), (0, 1)]) + 1e-9 * np.eye(len(values) + 1)
         covs[:, -1, -1] = 1.0

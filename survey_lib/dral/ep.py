@@ -14,7 +14,7 @@ from survey_lib.dral.gaussian import Margins, absorb, one_sided, refine_both, si
 
 BLOCK = 128
 DAMPING = 0.7  # the share of each update that is applied
-FAR = 1e3  # stands for the infinite cuts at a scale's ends
+FAR = 1e3  # stands for the infinite thresholds at a scale's ends
 
 
 class Answers(NamedTuple):
@@ -36,23 +36,23 @@ class State(NamedTuple):
 
     respondents: np.ndarray  # (2, h + 1, n)
     questions: np.ndarray  # (2, h + 1, d)
-    cuts: np.ndarray  # (2, cuts, n); a fixed cut has a huge precision
+    thresholds: np.ndarray  # (2, thresholds, n); a fixed threshold has a huge precision
     respondent_sites: np.ndarray  # (2, h + 1, answers)
     question_sites: np.ndarray  # (2, h + 1, answers)
-    cut_sites: np.ndarray  # (2, below and above, answers)
-    upper_sites: np.ndarray  # (2, answers): each answer's site on its margin to the cut above
+    threshold_sites: np.ndarray  # (2, below and above, answers)
+    upper_sites: np.ndarray  # (2, answers): each answer's site on its margin to the threshold above
     ratings: np.ndarray  # each answer's rating mean under its cavity, to watch convergence
 
 
-class Care(NamedTuple):
-    """How much a trait s's site heeds the doubt v_t about its partner t. With plenty of answers, neither is needed.
+class Approximation(NamedTuple):
+    """How much a trait s's site heeds the partner_variance v_t about its partner t. With plenty of answers, neither is needed.
 
-    pull: 1 counts the way that m_s moves the rating's variance, which makes the projection's mean exact.
-    bend: 1 takes the precision from E[t^2] = m_t^2 + v_t, as Matchbox does. It is less exact, but steadier.
+    mean_term: 1 counts the way that m_s moves the rating's variance, which makes the projection's mean exact.
+    precision_term: 1 takes the precision from E[t^2] = m_t^2 + v_t, as Matchbox does. It is less exact, but steadier.
     """
 
-    pull: float
-    bend: float
+    mean_term: float
+    precision_term: float
 
 
 @inline
@@ -67,17 +67,19 @@ def _cavity(belief: np.ndarray, sites: np.ndarray, k: int, start: int, size: int
 @inline
 def _project(
     own: np.ndarray, partner: np.ndarray, update: np.ndarray, sites: np.ndarray,
-    k: int, start: int, size: int, care: Care, change: np.ndarray,
+    k: int, start: int, size: int, approximation: Approximation, change: np.ndarray,
 ) -> None:  # fmt: skip
     """Move each site on variable k towards projection / cavity. It enters the rating multiplied by its `partner`."""
     precision, shift = sites[0, k, start:], sites[1, k, start:]
     for a in range(size):
-        mean, variance, pull, bend = own[0, k, a], own[1, k, a], update[0, a], update[1, a]
-        slope, doubt = partner[0, k, a], partner[1, k, a]
-        # d log Z / dm_s = m_t pull + m_s v_t (pull^2 - bend), since d log Z / dv = (pull^2 - bend) / 2
-        own_pull = slope * pull + care.pull * mean * doubt * (pull * pull - bend)
-        own_bend = (slope * slope + care.bend * doubt) * bend
-        new = site(mean, variance, own_pull, own_bend)
+        mean, variance, gradient, curvature = own[0, k, a], own[1, k, a], update[0, a], update[1, a]
+        slope, partner_variance = partner[0, k, a], partner[1, k, a]
+        # d log Z / dm_s = m_t gradient + m_s v_t (gradient^2 - curvature), since d log Z / dv = (gradient^2 - curvature) / 2
+        own_gradient = slope * gradient + approximation.mean_term * mean * partner_variance * (
+            gradient * gradient - curvature
+        )
+        own_curvature = (slope * slope + approximation.precision_term * partner_variance) * curvature
+        new = site(mean, variance, own_gradient, own_curvature)
         change[0, a], change[1, a] = DAMPING * (new[0] - precision[a]), DAMPING * (new[1] - shift[a])
     for a in range(size):
         precision[a] += change[0, a]
@@ -86,53 +88,70 @@ def _project(
 
 @kernel
 def _ordinal(
-    answers: Answers, state: State, start: int, size: int, first_cut: int, n_levels: int,
-    rating: np.ndarray, cut: np.ndarray,
+    answers: Answers, state: State, start: int, size: int, first_threshold: int, n_levels: int,
+    rating: np.ndarray, threshold: np.ndarray,
 ) -> None:  # fmt: skip
-    """Turn each rating's (mean, variance) into (pull, bend), and update the respondent's cuts below and above it.
+    """Turn each rating's (mean, variance) into (gradient, curvature), and update the respondent's thresholds below and above it.
 
-    `cut` is room to work in. A scale's end has a cut too far away to matter, so every answer takes the same steps.
+    `threshold` is room to work in. A scale's end has a threshold too far away to matter, so every answer takes the same steps.
     """
-    cuts, sites, upper = state.cuts, state.cut_sites, state.upper_sites
+    thresholds, sites, upper = state.thresholds, state.threshold_sites, state.upper_sites
     who, level = answers.respondent[start:], answers.level[start:]
     for side in range(2):
         for a in range(size):
             c = level[a] - 1 + side
             if 0 <= c < n_levels - 1:
-                cut[0, side, a], cut[1, side, a] = cuts[0, first_cut + c, who[a]], cuts[1, first_cut + c, who[a]]
+                threshold[0, side, a], threshold[1, side, a] = (
+                    thresholds[0, first_threshold + c, who[a]],
+                    thresholds[1, first_threshold + c, who[a]],
+                )
             else:
-                cut[0, side, a], cut[1, side, a] = 1.0, FAR if side else -FAR
-        _cavity(cut[:, side], sites, side, start, size, cut)
+                threshold[0, side, a], threshold[1, side, a] = 1.0, FAR if side else -FAR
+        _cavity(threshold[:, side], sites, side, start, size, threshold)
 
     for a in range(size):
         m, v = rating[0, a], rating[1, a]
-        margins = Margins((m - cut[0, 0, a], m - cut[0, 1, a]), (v + cut[1, 0, a], v, v, v + cut[1, 1, a]))
+        margins = Margins(
+            (m - threshold[0, 0, a], m - threshold[0, 1, a]), (v + threshold[1, 0, a], v, v, v + threshold[1, 1, a])
+        )
         both = refine_both(margins, upper[0, start + a], upper[1, start + a])
         upper[0, start + a], upper[1, start + a] = both.precision[3], both.shift[1]
-        pull, bend = absorb(margins, both)
-        rating[0, a], rating[1, a] = pull[0] + pull[1], bend[0] + bend[1] + bend[2] + bend[3]
-        cut[0, 0, a], cut[1, 0, a] = site(cut[0, 0, a], cut[1, 0, a], -pull[0], bend[0])
-        cut[0, 1, a], cut[1, 1, a] = site(cut[0, 1, a], cut[1, 1, a], -pull[1], bend[3])
+        gradient, curvature = absorb(margins, both)
+        rating[0, a], rating[1, a] = (
+            gradient[0] + gradient[1],
+            curvature[0] + curvature[1] + curvature[2] + curvature[3],
+        )
+        threshold[0, 0, a], threshold[1, 0, a] = site(
+            threshold[0, 0, a], threshold[1, 0, a], -gradient[0], curvature[0]
+        )
+        threshold[0, 1, a], threshold[1, 1, a] = site(
+            threshold[0, 1, a], threshold[1, 1, a], -gradient[1], curvature[3]
+        )
 
     for side in range(2):
         for a in range(size):
             c = level[a] - 1 + side
             if 0 <= c < n_levels - 1:
                 for part in range(2):
-                    change = DAMPING * (cut[part, side, a] - sites[part, side, start + a])
+                    change = DAMPING * (threshold[part, side, a] - sites[part, side, start + a])
                     sites[part, side, start + a] += change
-                    cuts[part, first_cut + c, who[a]] += change
+                    thresholds[part, first_threshold + c, who[a]] += change
 
 
 @kernel
 def sweep(
-    answers: Answers, state: State, first_cut: np.ndarray, n_levels: np.ndarray, beta: float, care: Care
+    answers: Answers,
+    state: State,
+    first_threshold: np.ndarray,
+    n_levels: np.ndarray,
+    beta: float,
+    approximation: Approximation,
 ) -> float:
     """Update every answer's sites once. Returns the root mean square change in the ratings that this proposes."""
     respondents, questions = state.respondents, state.questions
     h = questions.shape[1] - 1
     s, t = np.empty((2, h + 1, BLOCK)), np.empty((2, h + 1, BLOCK))
-    work, rating, cut = np.empty((2, BLOCK)), np.empty((2, BLOCK)), np.empty((2, 2, BLOCK))
+    work, rating, threshold = np.empty((2, BLOCK)), np.empty((2, BLOCK)), np.empty((2, 2, BLOCK))
     one = np.zeros((2, h + 1, BLOCK))  # a bias's partner is the constant 1
     one[0] = 1.0
     moved = 0.0
@@ -161,18 +180,18 @@ def sweep(
                 moved += (rating[0, a] - previous[a]) ** 2
                 previous[a] = rating[0, a]
 
-            if n_levels[j] == 2:  # yes/no: one cut, fixed at 0
+            if n_levels[j] == 2:  # yes/no: one threshold, fixed at 0
                 for a in range(size):
                     rating[0, a], rating[1, a] = one_sided(rating[0, a], rating[1, a], 2.0 * level[a] - 1)
             else:
-                _ordinal(answers, state, start, size, first_cut[j], n_levels[j], rating, cut)
+                _ordinal(answers, state, start, size, first_threshold[j], n_levels[j], rating, threshold)
 
             for k in range(h + 1):
-                _project(s, t if k < h else one, rating, state.respondent_sites, k, start, size, care, work)
+                _project(s, t if k < h else one, rating, state.respondent_sites, k, start, size, approximation, work)
                 for a in range(size):
                     respondents[0, k, who[a]] += work[0, a]
                     respondents[1, k, who[a]] += work[1, a]
-                _project(t, s if k < h else one, rating, state.question_sites, k, start, size, care, work)
+                _project(t, s if k < h else one, rating, state.question_sites, k, start, size, approximation, work)
                 precision = shift = 0.0
                 for a in range(size):
                     precision += work[0, a]

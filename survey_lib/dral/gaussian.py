@@ -1,11 +1,11 @@
 """Truncated Gaussians: what one answer says about a rating.
 
-A *margin* is a noisy rating minus a cut point. An answer says that the margin to the cut below is positive
-and the margin to the cut above is negative. Every update is reported through two derivatives of the answer's
+A *margin* is a noisy rating minus a threshold. An answer says that the margin to the threshold below is positive
+and the margin to the threshold above is negative. Every update is reported through two derivatives of the answer's
 log probability with respect to the margin's mean m:
 
-    pull = d log Z / dm          new mean     = m + v * pull
-    bend = -d^2 log Z / dm^2     new variance = v - v^2 * bend
+    gradient = d log Z / dm          new mean     = m + v * gradient
+    curvature = -d^2 log Z / dm^2     new variance = v - v^2 * curvature
 """
 
 import math
@@ -22,7 +22,7 @@ Square = tuple[float, float, float, float]  # a 2 x 2 matrix, row by row; tuples
 
 
 class Margins(NamedTuple):
-    """A Gaussian over the two margins around an answer: to the cut below it, and to the cut above."""
+    """A Gaussian over the two margins around an answer: to the threshold below it, and to the threshold above."""
 
     mean: Pair
     cov: Square
@@ -38,8 +38,8 @@ class Site(NamedTuple):
 class Update(NamedTuple):
     """What an answer, or a site, does to the two margins."""
 
-    pull: Pair
-    bend: Square
+    gradient: Pair
+    curvature: Square
 
 
 _REACH, _STEPS = 16, 64  # the tables cover |z| <= 16, with 64 pieces to a unit
@@ -96,7 +96,7 @@ def yes_no_entropy(z: float) -> float:
 
 @inline
 def one_sided(mean: float, variance: float, sign: float) -> Pair:
-    """(pull, bend) for a margin N(mean, variance) known to have this sign."""
+    """(gradient, curvature) for a margin N(mean, variance) known to have this sign."""
     scale = 1 / math.sqrt(variance)
     z = sign * mean * scale
     if z > -_REACH:
@@ -110,10 +110,10 @@ def one_sided(mean: float, variance: float, sign: float) -> Pair:
 
 
 @inline
-def site(mean: float, variance: float, pull: float, bend: float) -> Pair:
+def site(mean: float, variance: float, gradient: float, curvature: float) -> Pair:
     """Projection divided by cavity: the (precision, precision * mean) of the site that makes this update."""
-    gain = 1 / (1 - variance * bend)
-    return bend * gain, (pull + mean * bend) * gain
+    gain = 1 / (1 - variance * curvature)
+    return curvature * gain, (gradient + mean * curvature) * gain
 
 
 @inline
@@ -147,27 +147,29 @@ def divide(a: Site, b: Site) -> Site:
 @inline
 def absorb(margins: Margins, factor: Site) -> Update:
     """The update that multiplies the margins by a site. Their covariance V may be singular."""
-    # pull = (I + P V)^-1 (shift - P m),  bend = (I + P V)^-1 P
+    # gradient = (I + P V)^-1 (shift - P m),  curvature = (I + P V)^-1 P
     gain = _gain(minus((0.0, 0.0, 0.0, 0.0), factor.precision), margins.cov)
     expected = times(factor.precision, margins.mean)
-    surprise = factor.shift[0] - expected[0], factor.shift[1] - expected[1]
-    return Update(times(gain, surprise), product(gain, factor.precision))
+    residual = factor.shift[0] - expected[0], factor.shift[1] - expected[1]
+    return Update(times(gain, residual), product(gain, factor.precision))
 
 
 @inline
 def site_of(margins: Margins, update: Update) -> Site:
     """The reverse of `absorb`, and `site` for two margins: the site that makes this update."""
-    # P = (I - bend V)^-1 bend,  shift = (I - bend V)^-1 (pull + bend m)
-    gain, bent = _gain(update.bend, margins.cov), times(update.bend, margins.mean)
-    return Site(product(gain, update.bend), times(gain, (update.pull[0] + bent[0], update.pull[1] + bent[1])))
+    # P = (I - curvature V)^-1 curvature,  shift = (I - curvature V)^-1 (gradient + curvature m)
+    gain, curved = _gain(update.curvature, margins.cov), times(update.curvature, margins.mean)
+    return Site(
+        product(gain, update.curvature), times(gain, (update.gradient[0] + curved[0], update.gradient[1] + curved[1]))
+    )
 
 
 @inline
 def updated(margins: Margins, update: Update) -> Margins:
-    """m' = m + V pull,  V' = V - V bend V"""
+    """m' = m + V gradient,  V' = V - V curvature V"""
     mean, cov = margins
-    step = times(cov, update.pull)
-    return Margins((mean[0] + step[0], mean[1] + step[1]), minus(cov, product(cov, product(update.bend, cov))))
+    step = times(cov, update.gradient)
+    return Margins((mean[0] + step[0], mean[1] + step[1]), minus(cov, product(cov, product(update.curvature, cov))))
 
 
 @inline
@@ -179,16 +181,16 @@ def with_noise(margins: Margins, noise: float) -> Margins:
 
 @inline
 def refine_both(margins: Margins, upper_precision: float, upper_shift: float) -> Site:
-    """An answer between two cuts has a one-sided site on each margin. Refine each in the other's presence."""
+    """An answer between two thresholds has a one-sided site on each margin. Refine each in the other's presence."""
     mean, cov = margins
     gain = cov[1] / (1 + upper_precision * cov[3])
     m, v = mean[0] + gain * (upper_shift - upper_precision * mean[1]), cov[0] - gain * upper_precision * cov[1]
-    pull, bend = one_sided(m, v, 1.0)
-    lower_precision, lower_shift = site(m, v, pull, bend)
+    gradient, curvature = one_sided(m, v, 1.0)
+    lower_precision, lower_shift = site(m, v, gradient, curvature)
     gain = cov[1] / (1 + lower_precision * cov[0])
     m, v = mean[1] + gain * (lower_shift - lower_precision * mean[0]), cov[3] - gain * lower_precision * cov[1]
-    pull, bend = one_sided(m, v, -1.0)
-    upper_precision, upper_shift = site(m, v, pull, bend)
+    gradient, curvature = one_sided(m, v, -1.0)
+    upper_precision, upper_shift = site(m, v, gradient, curvature)
     return Site((lower_precision, 0.0, 0.0, upper_precision), (lower_shift, upper_shift))
 
 
@@ -206,11 +208,11 @@ def _between(margins: Margins) -> Update:
 
 @inline
 def truncate(margins: Margins, has_below: bool, has_above: bool) -> Update:
-    """What an answer says: the first margin is positive and the second negative. A scale's ends have one cut only."""
+    """What an answer says: the first margin is positive and the second negative. A scale's ends have one threshold only."""
     if has_below and has_above:
         return _between(margins)
     if has_below:
-        pull, bend = one_sided(margins.mean[0], margins.cov[0], 1.0)
-        return Update((pull, 0.0), (bend, 0.0, 0.0, 0.0))
-    pull, bend = one_sided(margins.mean[1], margins.cov[3], -1.0)
-    return Update((0.0, pull), (0.0, 0.0, 0.0, bend))
+        gradient, curvature = one_sided(margins.mean[0], margins.cov[0], 1.0)
+        return Update((gradient, 0.0), (curvature, 0.0, 0.0, 0.0))
+    gradient, curvature = one_sided(margins.mean[1], margins.cov[3], -1.0)
+    return Update((0.0, gradient), (0.0, 0.0, 0.0, curvature))

@@ -1,6 +1,6 @@
 """The Gibbs sampler behind CalibratedDRAL. Notebook 10 explains the model and repeats the main draw in NumPy.
 
-    answer_ij = r  iff  s_i . t_j + b_j + N(0, 1)  lies between cuts r and r + 1 of question j, times (1 + u_i)
+    answer_ij = r  iff  s_i . t_j + b_j + N(0, 1)  lies between thresholds r and r + 1 of question j, times (1 + u_i)
 
     s_i ~ N(mean_g, cov_g), g ~ weights      respondents come in groups
     t_jk ~ Student(centre_k, scale_k)       each trait learns its size; heavy tails allow narrow traits
@@ -23,7 +23,7 @@ from survey_lib.responses import Responses
 TAILS = 3.0  # degrees of freedom of the loadings' Student prior
 GROUP_PRIOR = 40.0  # a group's covariance starts as I, with the weight of this many respondents
 RELAX = 0.75  # see `Sampler._redraw`
-FAR = 1e6  # stands for the infinite cuts at a scale's ends
+FAR = 1e6  # stands for the infinite thresholds at a scale's ends
 
 
 class Answers(NamedTuple):
@@ -109,7 +109,7 @@ def _ratings(answers: Answers, s: np.ndarray, t: np.ndarray, bias: np.ndarray) -
 
 @inline
 def _interval(rating: float, below: float, above: float) -> tuple[float, float, float]:
-    """The noise that puts a rating between two cuts, as (sign, Phi(lower end), probability), in the lower tail."""
+    """The noise that puts a rating between two thresholds, as (sign, Phi(lower end), probability), in the lower tail."""
     sign = math.copysign(1.0, 2 * rating - below - above)
     ends = sign * (below - rating), sign * (above - rating)
     start = cdf(min(ends))
@@ -117,22 +117,26 @@ def _interval(rating: float, below: float, above: float) -> tuple[float, float, 
 
 
 @kernel
-def _chances(answers: Answers, ratings: np.ndarray, cuts: np.ndarray, style: np.ndarray) -> np.ndarray:
+def _answer_probabilities(
+    answers: Answers, ratings: np.ndarray, thresholds: np.ndarray, style: np.ndarray
+) -> np.ndarray:
     """Each answer's probability."""
     (row, column, level), p = answers, np.empty(len(ratings))
     for a in range(len(p)):
         j, r, stretch = column[a], level[a], 1 + style[row[a]]
-        p[a] = _interval(ratings[a], cuts[j, r] * stretch, cuts[j, r + 1] * stretch)[2]
+        p[a] = _interval(ratings[a], thresholds[j, r] * stretch, thresholds[j, r + 1] * stretch)[2]
     return p
 
 
 @kernel
-def _noisy(answers: Answers, ratings: np.ndarray, cuts: np.ndarray, style: np.ndarray, u: np.ndarray) -> np.ndarray:
-    """Turn each uniform number `u` into its answer's noisy rating: a Gaussian, truncated to lie between the cuts."""
+def _noisy(
+    answers: Answers, ratings: np.ndarray, thresholds: np.ndarray, style: np.ndarray, u: np.ndarray
+) -> np.ndarray:
+    """Turn each uniform number `u` into its answer's noisy rating: a Gaussian, truncated to lie between the thresholds."""
     (row, column, level), sign, below = answers, np.empty(len(u)), np.empty(len(u))
     for a in range(len(u)):
         j, r, stretch = column[a], level[a], 1 + style[row[a]]
-        sign[a], start, p = _interval(ratings[a], cuts[j, r] * stretch, cuts[j, r + 1] * stretch)
+        sign[a], start, p = _interval(ratings[a], thresholds[j, r] * stretch, thresholds[j, r + 1] * stretch)
         below[a] = min(start + p * u[a], 1 - 1e-16)
     for a in range(len(u)):
         u[a] = ratings[a] + sign[a] * quantile(below[a])
@@ -147,7 +151,7 @@ class Sampler:
     def __init__(self, responses: Responses, n_traits: int, style: bool, rng: np.random.Generator) -> None:
         self.rng, d = rng, len(responses.questions)
         self.n_levels = responses.n_levels
-        self.cuts, self.bias = self._starting_cuts(responses)
+        self.thresholds, self.bias = self._starting_thresholds(responses)
         self.t = np.hstack([np.zeros((d, 1)), starting_traits(responses, n_traits - 1, rng)])
         self.s, self.style, self.group = np.zeros((0, n_traits)), np.zeros(0), np.zeros(0, dtype=int)
         self.style_variance = 0.05 if style and self.n_levels.max() > 2 else 0.0
@@ -182,20 +186,20 @@ class Sampler:
         self.learns_priors, self.centre[0], self.t[:, 0] = False, 1.0, 1.0
         self.t_precision[:, 0], self.t_precision[:, 1:] = 1e9, 1.0
 
-    def _starting_cuts(self, responses: Responses) -> tuple[np.ndarray, np.ndarray]:
-        """Cuts that match each question's answer shares, centred on the scale's middle."""
-        cuts = np.full((len(self.n_levels), self.n_levels.max() + 1), FAR)
-        cuts[:, 0] = -FAR
+    def _starting_thresholds(self, responses: Responses) -> tuple[np.ndarray, np.ndarray]:
+        """Thresholds that match each question's answer shares, centred on the scale's middle."""
+        thresholds = np.full((len(self.n_levels), self.n_levels.max() + 1), FAR)
+        thresholds[:, 0] = -FAR
         for j, size in enumerate(self.n_levels):
             counts = np.bincount(responses.levels[:, j] + 1, minlength=size + 1)[1:] + 0.5
-            cuts[j, 1:size] = 1.3 * special.ndtri(counts.cumsum()[:-1] / counts.sum())
-        self.inner = np.abs(cuts) < FAR
-        middle = self._middle(cuts)
-        return cuts - self.inner * middle, -middle[:, 0]
+            thresholds[j, 1:size] = 1.3 * special.ndtri(counts.cumsum()[:-1] / counts.sum())
+        self.inner = np.abs(thresholds) < FAR
+        middle = self._middle(thresholds)
+        return thresholds - self.inner * middle, -middle[:, 0]
 
-    def _middle(self, cuts: np.ndarray) -> np.ndarray:
+    def _middle(self, thresholds: np.ndarray) -> np.ndarray:
         either_side = np.column_stack([self.n_levels // 2, (self.n_levels + 1) // 2])
-        return np.take_along_axis(cuts, either_side, axis=1).mean(axis=1, keepdims=True)
+        return np.take_along_axis(thresholds, either_side, axis=1).mean(axis=1, keepdims=True)
 
     def run(self, sweeps: int, relaxation: float = RELAX) -> None:
         self.relaxation = relaxation
@@ -210,53 +214,55 @@ class Sampler:
     def sweep(self, rescale: bool) -> None:
         ratings = _ratings(self.answers, self.s, self.t, self.bias)
         if self.n_levels.max() > 2:
-            self._draw_cuts(ratings)
+            self._draw_thresholds(ratings)
         if self.style_variance:
             self._draw_styles(ratings)
         # Each answer's noisy rating, from a truncated Gaussian. Given these, the rest is linear regression.
-        noisy = _noisy(self.answers, ratings, self.cuts, self.style, self.rng.random(len(ratings)))
+        noisy = _noisy(self.answers, ratings, self.thresholds, self.style, self.rng.random(len(ratings)))
         if rescale:
             noisy *= self._draw_scales(noisy - ratings).take(self.column)
         self._draw_respondents(noisy)
         self._draw_questions(noisy)
 
-    def _log_likelihood(self, ratings: np.ndarray, cuts: np.ndarray, style: np.ndarray) -> np.ndarray:
-        return np.log(_chances(self.answers, ratings, cuts, style))
+    def _log_likelihood(self, ratings: np.ndarray, thresholds: np.ndarray, style: np.ndarray) -> np.ndarray:
+        return np.log(_answer_probabilities(self.answers, ratings, thresholds, style))
 
     def _accept(self, gain: np.ndarray, owner: np.ndarray, prior_gain: np.ndarray) -> np.ndarray:
         """Metropolis, for all questions or all respondents at once."""
         return np.log(self.rng.random(len(prior_gain))) < np.bincount(owner, gain, len(prior_gain)) + prior_gain
 
-    def _cut_prior(self, cuts: np.ndarray) -> np.ndarray:
-        """Gaps between cuts are Gamma(2, 1): no level is ever squeezed out."""
-        gaps, real = np.diff(cuts), self.inner[:, 1:] & self.inner[:, :-1]
+    def _threshold_prior(self, thresholds: np.ndarray) -> np.ndarray:
+        """Gaps between thresholds are Gamma(2, 1): no level is ever squeezed out."""
+        gaps, real = np.diff(thresholds), self.inner[:, 1:] & self.inner[:, :-1]
         return np.where(real, np.where(gaps > 0, np.log(np.abs(gaps) + 1e-300) - gaps, -np.inf), 0).sum(axis=1)
 
-    def _draw_cuts(self, ratings: np.ndarray) -> None:
-        """With the noisy ratings integrated out: given them, a cut could hardly move."""
-        step = self.rng.normal(size=self.cuts.shape) / np.sqrt(1 + np.diff(self.column_start))[:, None]
-        proposal = self.cuts + self.inner * (step - self._middle(step))
-        self._likelihood = self._log_likelihood(ratings, self.cuts, self.style)
+    def _draw_thresholds(self, ratings: np.ndarray) -> None:
+        """With the noisy ratings integrated out: given them, a threshold could hardly move."""
+        step = self.rng.normal(size=self.thresholds.shape) / np.sqrt(1 + np.diff(self.column_start))[:, None]
+        proposal = self.thresholds + self.inner * (step - self._middle(step))
+        self._likelihood = self._log_likelihood(ratings, self.thresholds, self.style)
         gain = self._log_likelihood(ratings, proposal, self.style) - self._likelihood
-        accept = self._accept(gain, self.column, self._cut_prior(proposal) - self._cut_prior(self.cuts))
-        self.cuts[accept] = proposal[accept]
+        accept = self._accept(
+            gain, self.column, self._threshold_prior(proposal) - self._threshold_prior(self.thresholds)
+        )
+        self.thresholds[accept] = proposal[accept]
         self._likelihood += gain * accept[self.column]
 
     def _draw_styles(self, ratings: np.ndarray) -> None:
         spread = 1 / np.sqrt(1 / self.style_variance + np.diff(self.row_start))
         proposal = self.style + 2 * spread * self.rng.normal(size=len(spread))
         prior_gain = np.where(proposal > -1, (self.style**2 - proposal**2) / (2 * self.style_variance), -np.inf)
-        gain = self._log_likelihood(ratings, self.cuts, proposal) - self._likelihood
+        gain = self._log_likelihood(ratings, self.thresholds, proposal) - self._likelihood
         self.style = np.where(self._accept(gain, self.row, prior_gain), proposal, self.style)
-        # Cuts and styles can trade a common factor. Interviews take the mean style to be 0, so give it to the cuts.
+        # Thresholds and styles can trade a common factor. Interviews take the mean style to be 0, so give it to the thresholds.
         stretch = 1 + self.style.mean()
-        self.cuts[self.inner] *= stretch
+        self.thresholds[self.inner] *= stretch
         self.style = (1 + self.style) / stretch - 1
         self.style_variance = float(0.01 + self.style @ self.style / 2) / self.rng.gamma(1 + len(spread) / 2)
 
     def _draw_scales(self, noise: np.ndarray) -> np.ndarray:
-        """Stretch a question's ratings and cuts by one factor g (Liu and Wu, 1999): apart, they move slowly."""
-        d, gaps = len(self.t), np.diff(self.cuts) * (self.inner[:, 1:] & self.inner[:, :-1])
+        """Stretch a question's ratings and thresholds by one factor g (Liu and Wu, 1999): apart, they move slowly."""
+        d, gaps = len(self.t), np.diff(self.thresholds) * (self.inner[:, 1:] & self.inner[:, :-1])
         # p(g) is proportional to g^(count - 1) exp(-g^2 square / 2 + g linear): propose without the last term.
         count = np.diff(self.column_start) + self.t.shape[1] + 1 + 2 * (self.n_levels - 2)
         square = np.bincount(self.column, noise**2, d) + (self.t_precision * self.t**2).sum(axis=1)
@@ -264,7 +270,7 @@ class Sampler:
         g = np.sqrt(self.rng.gamma(count / 2, 2 / (square + self.bias_precision * self.bias**2)))
         g = np.where(np.log(self.rng.random(d)) < (g - 1) * linear, g, 1)
         self.t, self.bias = self.t * g[:, None], self.bias * g
-        self.cuts = np.where(self.inner, self.cuts * g[:, None], self.cuts)
+        self.thresholds = np.where(self.inner, self.thresholds * g[:, None], self.thresholds)
         return g
 
     def _redraw(self, old: np.ndarray, *regressions: np.ndarray) -> np.ndarray:

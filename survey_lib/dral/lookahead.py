@@ -1,7 +1,7 @@
 """What each possible next answer would teach, without a refit. Notebook 05 repeats it in NumPy.
 
 A what-if answer is one EP update, so it moves every other margin along its covariance with the margin asked:
-mean += cov * pull, variance -= cov^2 * bend. A step costs O(d^2 L^2) where the paper fits d * L models.
+mean += cov * gradient, variance -= cov^2 * curvature. A step costs O(d^2 L^2) where the paper fits d * L models.
 """
 
 import math
@@ -12,7 +12,15 @@ import numpy as np
 from survey_lib._utils.compiled import inline, kernel
 from survey_lib.beliefs import ENTROPY, SQUARED_ERROR
 from survey_lib.dral.gaussian import Margins, cdf, truncate, yes_no_entropy
-from survey_lib.dral.respondent import Bank, Mixture, Outlook, chance, cuts_around, margins, untangle
+from survey_lib.dral.respondent import (
+    ItemParameters,
+    Mixture,
+    PredictiveMoments,
+    answer_probability,
+    margins,
+    rearrange,
+    thresholds_around,
+)
 
 
 class Targets(NamedTuple):
@@ -23,50 +31,50 @@ class Targets(NamedTuple):
 
 
 @inline
-def _covariance_with_margins(bank: Bank, now: Outlook, j: int, cov: np.ndarray) -> None:
-    """cov[g, cut, c] = slope of question j's cut . Cov(x, margin c), in group g"""
+def _covariance_with_margins(items: ItemParameters, now: PredictiveMoments, j: int, cov: np.ndarray) -> None:
+    """cov[g, threshold, c] = slope of question j's threshold . Cov(x, margin c), in group g"""
     groups, size, count = now.cross.shape
     cov[:] = 0.0
     for g in range(groups):
-        for cut in range(bank.first[j + 1] - bank.first[j]):
+        for threshold in range(items.first[j + 1] - items.first[j]):
             for k in range(size):
-                slope = bank.slope[k, bank.first[j] + cut]
+                slope = items.slope[k, items.first[j] + threshold]
                 for c in range(count):
-                    cov[g, cut, c] += slope * now.cross[g, k, c]
+                    cov[g, threshold, c] += slope * now.cross[g, k, c]
 
 
 @inline
-def _covariance_with_traits(bank: Bank, now: Outlook, j: int, cov: np.ndarray) -> None:
-    """cov[g, cut, k] = Cov(trait k, the margin of question j's cut), in group g"""
+def _covariance_with_traits(items: ItemParameters, now: PredictiveMoments, j: int, cov: np.ndarray) -> None:
+    """cov[g, threshold, k] = Cov(trait k, the margin of question j's threshold), in group g"""
     for g in range(len(cov)):
-        for cut in range(bank.first[j + 1] - bank.first[j]):
+        for threshold in range(items.first[j + 1] - items.first[j]):
             for k in range(cov.shape[2]):
-                cov[g, cut, k] = now.cross[g, k, bank.first[j] + cut]
+                cov[g, threshold, k] = now.cross[g, k, items.first[j] + threshold]
 
 
 @inline
 def _what_if(
-    bank: Bank, posterior: Mixture, now: Outlook, j: int, level: int, cov: np.ndarray, before: Targets, after: Targets,
+    items: ItemParameters, posterior: Mixture, now: PredictiveMoments, j: int, level: int, cov: np.ndarray, before: Targets, after: Targets,
     weights: np.ndarray,
 ) -> float:  # fmt: skip
     """Imagine this answer to question j. Fills in the targets `after` it and the groups' `weights`; returns p_j(r)."""
-    lo, hi, has_below, has_above = cuts_around(bank.first, j, level)
-    below, above, total = lo - bank.first[j], hi - bank.first[j], 0.0
+    lo, hi, has_below, has_above = thresholds_around(items.first, j, level)
+    below, above, total = lo - items.first[j], hi - items.first[j], 0.0
     for g in range(len(weights)):
-        shared = bank.noise[j]
+        shared = items.noise[j]
         if has_below and has_above:
-            for k in range(len(bank.slope)):
-                shared += bank.slope[k, lo] * now.cross[g, k, hi]
+            for k in range(len(items.slope)):
+                shared += items.slope[k, lo] * now.cross[g, k, hi]
         asked = Margins((now.mean[g, lo], now.mean[g, hi]), (now.variance[g, lo], shared, shared, now.variance[g, hi]))
-        pull, bend = truncate(asked, has_below, has_above)
-        # mean += cov . pull,  variance -= cov . bend cov
+        gradient, curvature = truncate(asked, has_below, has_above)
+        # mean += cov . gradient,  variance -= cov . curvature cov
         for target in range(cov.shape[2]):
             u, w = cov[g, below, target], cov[g, above, target]
-            after.mean[g, target] = before.mean[g, target] + u * pull[0] + w * pull[1]
-            narrowing = u * u * bend[0] + 2 * u * w * bend[1] + w * w * bend[3]
+            after.mean[g, target] = before.mean[g, target] + u * gradient[0] + w * gradient[1]
+            narrowing = u * u * curvature[0] + 2 * u * w * curvature[1] + w * w * curvature[3]
             after.variance[g, target] = before.variance[g, target] - narrowing
         # P(group | answer) is proportional to P(group) P(answer | group)
-        weights[g] = posterior.weights[g] * chance(asked, has_below, has_above)
+        weights[g] = posterior.weights[g] * answer_probability(asked, has_below, has_above)
         total += weights[g]
     for g in range(len(weights)):
         weights[g] /= total
@@ -96,7 +104,7 @@ def _entropy(first: np.ndarray, counts: np.ndarray, beyond: np.ndarray) -> float
     total = 0.0
     for j in range(len(counts)):
         if counts[j]:
-            untangle(beyond, first[j], first[j + 1])
+            rearrange(beyond, first[j], first[j + 1])
             at_least = 1.0
             for c in range(first[j], first[j + 1] + 1):
                 more = beyond[c] if c < first[j + 1] else 0.0
@@ -122,9 +130,9 @@ def _squared_error(first: np.ndarray, codes: np.ndarray, counts: np.ndarray, bey
     total = 0.0
     for j in range(len(counts)):
         if counts[j]:
-            untangle(beyond, first[j], first[j + 1])
+            rearrange(beyond, first[j], first[j + 1])
             mean, square = codes[j, 0], codes[j, 0] ** 2
-            for r in range(first[j + 1] - first[j]):  # passing cut r raises the code from r's to the next
+            for r in range(first[j + 1] - first[j]):  # passing threshold r raises the code from r's to the next
                 mean += beyond[first[j] + r] * (codes[j, r + 1] - codes[j, r])
                 square += beyond[first[j] + r] * (codes[j, r + 1] ** 2 - codes[j, r] ** 2)
             total += counts[j] * (square - mean**2)
@@ -154,14 +162,14 @@ def _traits(posterior: Mixture, n_traits: int) -> Targets:
 
 @kernel
 def expected_loss(
-    bank: Bank, posterior: Mixture, candidates: np.ndarray, counts: np.ndarray, loss: int, n_traits: int
+    items: ItemParameters, posterior: Mixture, candidates: np.ndarray, counts: np.ndarray, loss: int, n_traits: int
 ) -> np.ndarray:
     """For each candidate j, sum_r p_j(r) * (the loss left after answer r); infinity for other questions.
 
     In ENTROPY and SQUARED_ERROR, each other question has the weight `counts`, which is 0 once it is answered.
     TRAIT_VARIANCE is over x's first `n_traits` entries.
     """
-    first, codes, now, counts = bank.first, bank.codes, margins(bank, posterior), counts.copy()
+    first, codes, now, counts = items.first, items.codes, margins(items, posterior), counts.copy()
     on_traits = loss not in (ENTROPY, SQUARED_ERROR)
     before = _traits(posterior, n_traits) if on_traits else Targets(now.mean, now.variance)
     after, (groups, n_targets) = Targets(before.mean.copy(), before.variance.copy()), before.mean.shape
@@ -170,13 +178,13 @@ def expected_loss(
 
     for j in np.flatnonzero(candidates):
         if on_traits:
-            _covariance_with_traits(bank, now, j, cov)
+            _covariance_with_traits(items, now, j, cov)
         else:
-            _covariance_with_margins(bank, now, j, cov)
+            _covariance_with_margins(items, now, j, cov)
         own_count, counts[j] = counts[j], 0.0  # once asked, it leaves the loss
         weighted = total = 0.0
         for level in range(first[j + 1] - first[j] + 1):
-            p = _what_if(bank, posterior, now, j, level, cov, before, after, weights)
+            p = _what_if(items, posterior, now, j, level, cov, before, after, weights)
             if on_traits:
                 left = _trait_variance(weights, after)
             elif loss == ENTROPY and groups == 1 and codes.shape[1] == 2:

@@ -12,11 +12,17 @@ from survey_lib.dral.respondent import Mixture
 from survey_lib.responses import Responses
 
 # Weakly supported traits can circle for ever. Each time that they do, EP moves on to steadier messages.
-CARE = [ep.Care(0.0, 0.0), ep.Care(1.0, 0.0), ep.Care(1.0, 0.25), ep.Care(1.0, 0.5), ep.Care(1.0, 1.0)]
+APPROXIMATIONS = [
+    ep.Approximation(0.0, 0.0),
+    ep.Approximation(1.0, 0.0),
+    ep.Approximation(1.0, 0.25),
+    ep.Approximation(1.0, 0.5),
+    ep.Approximation(1.0, 1.0),
+]
 PATIENCE = 40  # sweeps between checks for progress
 WELL_ANSWERED = 500  # answers to a question
-CREEP = 0.01 / 64  # the smallest change at which EP stops by default
-FIXED = 1e12  # the precision of a cut that does not move
+STALL_TOLERANCE = 0.01 / 64  # the smallest change at which EP stops by default
+FIXED = 1e12  # the precision of a threshold that does not move
 
 
 class DRAL(BayesianModel):
@@ -46,23 +52,25 @@ class DRAL(BayesianModel):
         require_size("beta", self.beta, zero=False)
         require_size("tolerance", self.tolerance)
         n_levels, answers = responses.n_levels, ep.Answers.of(responses.levels)
-        first_cut, cut_mean, cut_precision = cut_priors(n_levels)
-        state = prior_state(responses.levels.shape, self.n_traits, len(answers.level), cut_mean, cut_precision)
-        sweep = partial(ep.sweep, answers, state, first_cut, n_levels, float(self.beta))
+        first_threshold, threshold_mean, threshold_precision = threshold_priors(n_levels)
+        state = prior_state(
+            responses.levels.shape, self.n_traits, len(answers.level), threshold_mean, threshold_precision
+        )
+        sweep = partial(ep.sweep, answers, state, first_threshold, n_levels, float(self.beta))
 
         # The first sweep leans on a guess. Its sites then hold the traits away from zero, under the true prior.
         guess = starting_traits(responses, self.n_traits, np.random.default_rng(self.random_state)).T
-        nudge = 10 * np.stack([np.ones_like(guess), guess])
-        state.questions[:, :-1] += nudge
-        trace, step = [sweep(CARE[0])], 0
-        state.questions[:, :-1] -= nudge
+        initial_site = 10 * np.stack([np.ones_like(guess), guess])
+        state.questions[:, :-1] += initial_site
+        trace, step = [sweep(APPROXIMATIONS[0])], 0
+        state.questions[:, :-1] -= initial_site
 
         # Questions with few answers are loosely held: they drift slowly, and a small change hides a long way to go.
         enough = self.tolerance * np.clip(len(answers.level) / len(n_levels) / WELL_ANSWERED, 0.25, 1) ** 3
         while len(trace) < self.max_sweeps and trace[-1] >= enough:
-            trace.append(sweep(CARE[step]))
-            if circling(trace):
-                step = min(step + 1, len(CARE) - 1)
+            trace.append(sweep(APPROXIMATIONS[step]))
+            if oscillating(trace):
+                step = min(step + 1, len(APPROXIMATIONS) - 1)
         self.trace_, self.converged_ = np.array(trace), bool(trace[-1] < enough)
 
         (s, s_var), (t, t_var) = moments(state.respondents), moments(state.questions)
@@ -73,41 +81,43 @@ class DRAL(BayesianModel):
         self.respondent_traits_, self.respondent_traits_var_ = s[:, :-1] @ turn, s_var[:, :-1] @ turn**2
         self.question_bias_, self.question_bias_var_ = t[:, -1], t_var[:, -1]
         self.respondent_bias_, self.respondent_bias_var_ = s[:, -1], s_var[:, -1]
-        self.cuts_, self.cuts_var_ = moments(state.cuts)
-        self._prepare_interviews(first_cut, cut_mean, cut_precision < FIXED, responses)
+        self.cuts_, self.cuts_var_ = moments(state.thresholds)
+        self._prepare_interviews(first_threshold, threshold_mean, threshold_precision < FIXED, responses)
 
     def _prepare_interviews(
-        self, first_cut: np.ndarray, cut_mean: np.ndarray, free: np.ndarray, responses: Responses
+        self, first_threshold: np.ndarray, threshold_mean: np.ndarray, free: np.ndarray, responses: Responses
     ) -> None:
-        """A new respondent is x = (s, b_s, each free cut minus its prior mean), with prior N(0, I)."""
+        """A new respondent is x = (s, b_s, each free threshold minus its prior mean), with prior N(0, I)."""
         n_levels = responses.n_levels
         question = np.repeat(np.arange(len(n_levels)), n_levels - 1)
-        cut = np.concatenate([first + np.arange(n - 1) for first, n in zip(first_cut, n_levels, strict=True)])
+        threshold = np.concatenate(
+            [first + np.arange(n - 1) for first, n in zip(first_threshold, n_levels, strict=True)]
+        )
         loadings = np.column_stack([self.question_traits_, np.ones(len(n_levels))])
         if apart := blocks.never_together(responses.levels):
             loadings = blocks.loadings(
                 blocks.unlinked(loadings @ loadings.T, apart), loadings.shape[1] * min(len(apart), 8)
             )
-        slope = np.hstack([loadings[question], -np.eye(len(free))[cut][:, free]])
+        slope = np.hstack([loadings[question], -np.eye(len(free))[threshold][:, free]])
         # What is still unknown about a question acts as extra noise: Var(s.t) gains v_t E[s^2], and E[s^2] = 1.
         noise = self.beta**2 + self.question_bias_var_ + self.question_traits_var_.sum(axis=1)
-        self.freeze(slope, self.question_bias_[question] - cut_mean[cut], noise)
+        self.freeze(slope, self.question_bias_[question] - threshold_mean[threshold], noise)
         self.population_ = Mixture(np.ones(1), np.zeros((1, slope.shape[1])), np.eye(slope.shape[1])[None])
 
 
-def circling(trace: list[float]) -> bool:
+def oscillating(trace: list[float]) -> bool:
     """Are the ratings moving a good deal, and hardly less than a while ago? Or still creeping, very late on?"""
     if len(trace) % PATIENCE or len(trace) < 2 * PATIENCE:
         return False
     if len(trace) >= 20 * PATIENCE and len(trace) % (5 * PATIENCE) == 0:
-        return min(trace) > CREEP
+        return min(trace) > STALL_TOLERANCE
     return min(trace[-PATIENCE:]) > max(0.005, 0.5 * min(trace[-2 * PATIENCE : -PATIENCE]))
 
 
-def cut_priors(n_levels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """One set of cuts for each scale length L: cut i ~ N(i - L/2, 1), and the middle one is fixed.
+def threshold_priors(n_levels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One set of thresholds for each scale length L: threshold i ~ N(i - L/2, 1), and the middle one is fixed.
 
-    Returns where each question's set begins, and each cut's prior mean and precision.
+    Returns where each question's set begins, and each threshold's prior mean and precision.
     """
     lengths, which = np.unique(n_levels, return_inverse=True)
     i = np.concatenate([np.arange(1, length) for length in lengths])
@@ -116,15 +126,24 @@ def cut_priors(n_levels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
 
 def prior_state(
-    shape: tuple[int, ...], n_traits: int, n_answers: int, cut_mean: np.ndarray, cut_precision: np.ndarray
+    shape: tuple[int, ...], n_traits: int, n_answers: int, threshold_mean: np.ndarray, threshold_precision: np.ndarray
 ) -> ep.State:
     """Every variable at its prior, and every site flat."""
     respondents, questions = (np.zeros((2, n_traits + 1, size)) for size in shape)
     respondents[0] = questions[0] = 1.0
-    cuts = np.repeat(np.stack([cut_precision, cut_precision * cut_mean])[:, :, None], shape[0], axis=2)
-    s_sites, t_sites, cut_sites = (np.zeros((2, size, n_answers)) for size in (n_traits + 1, n_traits + 1, 2))
+    thresholds = np.repeat(
+        np.stack([threshold_precision, threshold_precision * threshold_mean])[:, :, None], shape[0], axis=2
+    )
+    s_sites, t_sites, threshold_sites = (np.zeros((2, size, n_answers)) for size in (n_traits + 1, n_traits + 1, 2))
     return ep.State(
-        respondents, questions, cuts, s_sites, t_sites, cut_sites, np.zeros((2, n_answers)), np.zeros(n_answers)
+        respondents,
+        questions,
+        thresholds,
+        s_sites,
+        t_sites,
+        threshold_sites,
+        np.zeros((2, n_answers)),
+        np.zeros(n_answers),
     )
 
 

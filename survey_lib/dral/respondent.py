@@ -1,6 +1,6 @@
 """The posterior over one new respondent, with the questions frozen. Both Bayesian models interview this way.
 
-The respondent is a vector x: traits, bias, and whatever moves their cut points. Each margin (rating minus cut)
+The respondent is a vector x: traits, bias, and whatever moves their threshold. Each margin (rating minus threshold)
 is linear in x, and x has a Gaussian posterior with full covariance, one for each group in the population.
 """
 
@@ -28,7 +28,7 @@ SWEEPS = 100  # at most; EP on one respondent needs about four
 FLOOR = 1e-9  # no level is ever impossible
 
 
-class Bank(NamedTuple):
+class ItemParameters(NamedTuple):
     """The frozen questions: margin c = slope[:, c] . x + offset[c] + N(0, noise[j]), one noise draw a question."""
 
     first: np.ndarray  # question j's margins are first[j]:first[j + 1]
@@ -52,7 +52,7 @@ class Mixture(NamedTuple):
         return mean, np.tensordot(self.weights, self.covs, 1) + between
 
 
-class Outlook(NamedTuple):
+class PredictiveMoments(NamedTuple):
     """Every margin under every group of a posterior."""
 
     mean: np.ndarray  # (groups, margins)
@@ -61,14 +61,14 @@ class Outlook(NamedTuple):
 
 
 @inline
-def cuts_around(first: np.ndarray, j: int, level: int) -> tuple[int, int, bool, bool]:
+def thresholds_around(first: np.ndarray, j: int, level: int) -> tuple[int, int, bool, bool]:
     """The margins below and above an answer, and whether each exists (if not, it repeats the other)."""
     above = first[j] + level
     return max(above - 1, first[j]), min(above, first[j + 1] - 1), level > 0, above < first[j + 1]
 
 
 @inline
-def chance(noisy: Margins, has_below: bool, has_above: bool) -> float:
+def answer_probability(noisy: Margins, has_below: bool, has_above: bool) -> float:
     """p(r) = P(margin below > 0) - P(margin above > 0)."""
     at_least = cdf(noisy.mean[0] / math.sqrt(noisy.cov[0])) if has_below else 1.0
     more = cdf(noisy.mean[1] / math.sqrt(noisy.cov[3])) if has_above else 0.0
@@ -76,17 +76,19 @@ def chance(noisy: Margins, has_below: bool, has_above: bool) -> float:
 
 
 @inline
-def _margin_pair(bank: Bank, lo: int, hi: int, mean: np.ndarray, cov: np.ndarray, cross: np.ndarray) -> Margins:
+def _margin_pair(
+    items: ItemParameters, lo: int, hi: int, mean: np.ndarray, cov: np.ndarray, cross: np.ndarray
+) -> Margins:
     """Margins lo and hi without their noise, when x ~ N(mean, cov). Their covariance with x is left in `cross`."""
     # With A their two slopes: cross = A cov,  m = A mean + offset,  V = A cov A^T
-    slope = bank.slope
+    slope = items.slope
     cross[:] = 0.0
     for k in range(len(mean)):
         below, above = slope[k, lo], slope[k, hi]
         for n in range(len(mean)):
             cross[0, n] += cov[k, n] * below
             cross[1, n] += cov[k, n] * above
-    m_below, m_above, v_below, shared, v_above = bank.offset[lo], bank.offset[hi], 0.0, 0.0, 0.0
+    m_below, m_above, v_below, shared, v_above = items.offset[lo], items.offset[hi], 0.0, 0.0, 0.0
     for k in range(len(mean)):
         m_below += slope[k, lo] * mean[k]
         m_above += slope[k, hi] * mean[k]
@@ -99,37 +101,37 @@ def _margin_pair(bank: Bank, lo: int, hi: int, mean: np.ndarray, cov: np.ndarray
 @inline
 def _move(mean: np.ndarray, cov: np.ndarray, cross: np.ndarray, update: Update) -> float:
     """Carry an update of two margins over to x, in place. Returns the largest change in its mean."""
-    # mean += cross^T pull,  cov -= cross^T bend cross
+    # mean += cross^T gradient,  cov -= cross^T curvature cross
     largest = 0.0
     for k in range(len(mean)):
-        change = cross[0, k] * update.pull[0] + cross[1, k] * update.pull[1]
+        change = cross[0, k] * update.gradient[0] + cross[1, k] * update.gradient[1]
         mean[k] += change
         largest = max(largest, abs(change))
-        below, above = times(update.bend, (cross[0, k], cross[1, k]))
+        below, above = times(update.curvature, (cross[0, k], cross[1, k]))
         for n in range(len(mean)):
             cov[k, n] -= below * cross[0, n] + above * cross[1, n]
     return largest
 
 
 @kernel
-def _refine(bank: Bank, levels: np.ndarray, mean: np.ndarray, cov: np.ndarray, sweeps: int) -> float:
+def _refine(items: ItemParameters, levels: np.ndarray, mean: np.ndarray, cov: np.ndarray, sweeps: int) -> float:
     """Run EP over the answers, in place. Returns their log probability, as the first pass estimates it."""
     answered, flat = np.flatnonzero(levels >= 0), Site((0.0, 0.0, 0.0, 0.0), (0.0, 0.0))
     sites, cross, evidence = [flat] * len(answered), np.empty((2, len(mean))), 0.0
     for sweep in range(sweeps):
         moved = 0.0
         for a, j in enumerate(answered):
-            lo, hi, has_below, has_above = cuts_around(bank.first, j, levels[j])
-            posterior = _margin_pair(bank, lo, hi, mean, cov, cross)
+            lo, hi, has_below, has_above = thresholds_around(items.first, j, levels[j])
+            posterior = _margin_pair(items, lo, hi, mean, cov, cross)
 
             # Cavity = posterior / site
             cavity = updated(posterior, absorb(posterior, divide(flat, sites[a])))
 
             # Tilt: new site = projection of (cavity * P(answer | margins)) / cavity
-            noisy = with_noise(cavity, bank.noise[j])
+            noisy = with_noise(cavity, items.noise[j])
             new_site = site_of(cavity, truncate(noisy, has_below, has_above))
             if sweep == 0:
-                evidence += math.log(chance(noisy, has_below, has_above))
+                evidence += math.log(answer_probability(noisy, has_below, has_above))
 
             # Replace the site: posterior *= new site / old site
             moved = max(moved, _move(mean, cov, cross, absorb(posterior, divide(new_site, sites[a]))))
@@ -140,22 +142,22 @@ def _refine(bank: Bank, levels: np.ndarray, mean: np.ndarray, cov: np.ndarray, s
 
 
 @kernel
-def condition(bank: Bank, prior: Mixture, levels: np.ndarray, sweeps: int) -> tuple[Mixture, float]:
+def condition(items: ItemParameters, prior: Mixture, levels: np.ndarray, sweeps: int) -> tuple[Mixture, float]:
     """The posterior given `levels` (-1 = no answer), and their log probability.
 
     It starts afresh each time, so the order of asking cannot matter.
     """
     means, covs, log_weights = prior.means.copy(), prior.covs.copy(), np.log(prior.weights)
     for g in range(len(means)):
-        log_weights[g] += _refine(bank, levels, means[g], covs[g], sweeps)
+        log_weights[g] += _refine(items, levels, means[g], covs[g], sweeps)
     weights = np.exp(log_weights - log_weights.max())
     return Mixture(weights / weights.sum(), means, covs), log_weights.max() + math.log(weights.sum())
 
 
 @kernel
-def margins(bank: Bank, posterior: Mixture) -> Outlook:
+def margins(items: ItemParameters, posterior: Mixture) -> PredictiveMoments:
     """mean = slope . E[x] + offset,  cross = Cov(x) slope,  variance = slope . cross + noise"""
-    first, slope, offset, noise, _ = bank
+    first, slope, offset, noise, _ = items
     (groups, size), count = posterior.means.shape, len(offset)
     mean, variance, cross = np.empty((groups, count)), np.empty((groups, count)), np.empty((groups, size, count))
     for g in range(groups):
@@ -168,12 +170,12 @@ def margins(bank: Bank, posterior: Mixture) -> Outlook:
             for c in range(count):
                 mean[g, c] += slope[k, c] * x
                 variance[g, c] += slope[k, c] * cross[g, k, c]
-    return Outlook(mean, variance, cross)
+    return PredictiveMoments(mean, variance, cross)
 
 
 @inline
-def untangle(beyond: np.ndarray, start: int, stop: int) -> None:
-    """Sort one question's P(margin > 0), largest first: Gaussian cuts can cross, and no level may go negative."""
+def rearrange(beyond: np.ndarray, start: int, stop: int) -> None:
+    """Sort one question's P(margin > 0), largest first: Gaussian thresholds can cross, and no level may go negative."""
     for c in range(start + 1, stop):
         while c > start and beyond[c] > beyond[c - 1]:
             beyond[c - 1], beyond[c] = beyond[c], beyond[c - 1]
@@ -181,16 +183,16 @@ def untangle(beyond: np.ndarray, start: int, stop: int) -> None:
 
 
 @kernel
-def predict(bank: Bank, posterior: Mixture) -> tuple[np.ndarray, np.ndarray]:
+def predict(items: ItemParameters, posterior: Mixture) -> tuple[np.ndarray, np.ndarray]:
     """p_j(r) for every question and level, and E[r] = sum_r r p_j(r)."""
-    first, codes = bank.first, bank.codes
-    mean, variance, _ = margins(bank, posterior)
+    first, codes = items.first, items.codes
+    mean, variance, _ = margins(items, posterior)
     p, expected, beyond = np.zeros(codes.shape), np.zeros(len(codes)), np.zeros(first[-1])
     for g, weight in enumerate(posterior.weights):
         for c in range(len(beyond)):
             beyond[c] += weight * cdf(mean[g, c] / math.sqrt(variance[g, c]))
     for j in range(len(p)):
-        untangle(beyond, first[j], first[j + 1])
+        rearrange(beyond, first[j], first[j + 1])
         n_levels, at_least = first[j + 1] - first[j] + 1, 1.0
         for r in range(n_levels):
             rest = beyond[first[j] + r] if r < n_levels - 1 else 0.0
@@ -200,21 +202,21 @@ def predict(bank: Bank, posterior: Mixture) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def expect_each(bank: Bank, prior: Mixture, rows: np.ndarray, expected: np.ndarray) -> None:
+def expect_each(items: ItemParameters, prior: Mixture, rows: np.ndarray, expected: np.ndarray) -> None:
     """Fill in `expected`, for a whole table."""
     for i in range(len(rows)):
-        expected[i] = predict(bank, condition(bank, prior, rows[i], SWEEPS)[0])[1]
+        expected[i] = predict(items, condition(items, prior, rows[i], SWEEPS)[0])[1]
 
 
 @kernel
-def answer_factors(bank: Bank, posterior: Mixture, unasked: np.ndarray) -> np.ndarray:
+def answer_factors(items: ItemParameters, posterior: Mixture, unasked: np.ndarray) -> np.ndarray:
     """F, such that F^T F is what the unasked answers share: through x within each group, and through the group."""
-    first, codes, (groups, size) = bank.first, bank.codes, posterior.means.shape
-    mean, variance, _ = margins(bank, posterior)
+    first, codes, (groups, size) = items.first, items.codes, posterior.means.shape
+    mean, variance, _ = margins(items, posterior)
     gradient, expected = np.zeros((size, len(codes))), np.zeros((groups, len(codes)))
     factors = np.zeros((groups, size + 1, len(codes)))
     for g in range(groups):
-        # E[r] = lowest code + sum over cuts of step * Phi(z), so its gradient in x is sum step * phi(z) / sd * slope.
+        # E[r] = lowest code + sum over thresholds of step * Phi(z), so its gradient in x is sum step * phi(z) / sd * slope.
         gradient[:] = 0.0
         for j in np.flatnonzero(unasked):
             for c in range(first[j], first[j + 1]):
@@ -222,7 +224,7 @@ def answer_factors(bank: Bank, posterior: Mixture, unasked: np.ndarray) -> np.nd
                 expected[g, j] += step * cdf(z)
                 density = step * math.exp(-z * z / 2) / math.sqrt(2 * math.pi * variance[g, c])
                 for k in range(size):
-                    gradient[k, j] += density * bank.slope[k, c]
+                    gradient[k, j] += density * items.slope[k, c]
         factors[g, :size] = np.linalg.cholesky(posterior.covs[g]).T @ gradient
     overall = posterior.weights @ expected
     for g in range(groups):

@@ -36,10 +36,10 @@ def _rebuild(content: dict) -> BayesianModel:
         setattr(model, name, np.array(value, dtype=float) if isinstance(value, list) else value)
 
     # The compiled kernels do not check bounds, so the shapes must agree.
-    (groups, size), bank, d = model.population_.means.shape, model.bank_, len(model.questions_)
-    shapes = [array.shape for array in (bank.slope, bank.offset, bank.noise, *model.population_)]
-    cuts = bank.first[-1]
-    if shapes != [(size, cuts), (cuts,), (d,), (groups,), (groups, size), (groups, size, size)]:
+    (groups, size), items, d = model.population_.means.shape, model.bank_, len(model.questions_)
+    shapes = [array.shape for array in (items.slope, items.offset, items.noise, *model.population_)]
+    thresholds = items.first[-1]
+    if shapes != [(size, thresholds), (thresholds,), (d,), (groups,), (groups, size), (groups, size, size)]:
         raise ValueError("its arrays do not fit together")
     if "importance_" not in content["learned"]:  # version 1
         model.importance_ = importance(model.questions_, model.condition(np.full(d, -1)).variance)

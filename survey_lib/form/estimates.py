@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from survey_lib.constraints.skip_logic import Skips
+from survey_lib.constraints.skip_logic import SkipLogic
 from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.form.fieldwork import Fieldwork
 from survey_lib.form.intervals import Mean, score_interval, with_change
@@ -26,7 +26,7 @@ from survey_lib.responses import Question, Responses, code_table
 from survey_lib.scores import Keys, Scores
 
 LEAST_ASKED, LEAST_EFFECTIVE = 10, 5  # for an interval: answers, and their worth once weighted (Kish)
-NO_CHANCE, TOO_FEW = "some people had no chance of being asked it", "too few were asked to support an interval"
+NEVER_INCLUDED, TOO_FEW = "some people had no chance of being asked it", "too few were asked to support an interval"
 TINY = 1e-300  # keeps an empty group from dividing by zero
 
 
@@ -34,7 +34,7 @@ class Base(NamedTuple):
     """The people whom one question's figures describe: those who would answer it. The first two are by respondent."""
 
     member: np.ndarray  # 1 if they would, as estimated from whether they did
-    answer_weight: np.ndarray  # 1 / pi for an answer, and 0 for none
+    inverse_probability_weight: np.ndarray  # 1 / pi for an answer, and 0 for none
     size: np.ndarray  # each group's weighted sum of `member`
     given: np.ndarray  # groups x levels: each level's weighted share of the answers
     eligible: np.ndarray  # how many it applies to
@@ -59,7 +59,9 @@ class Interviews:
     def in_full(cls, full: Responses, scores: Keys | None = None) -> "Interviews":
         """A wave that asked everybody everything."""
         asked = np.ones(full.levels.shape, dtype=bool, order="F")
-        work = Fieldwork(full.levels, asked, ~asked, asked.astype(np.float32), Skips(full.questions).open(full.levels))
+        work = Fieldwork(
+            full.levels, asked, ~asked, asked.astype(np.float32), SkipLogic(full.questions).open(full.levels)
+        )
         return cls(work, full.questions, full.people.index, scores or full.scores, None)
 
     def without(self, left_out: np.ndarray) -> "Interviews":
@@ -80,25 +82,41 @@ class Interviews:
 
     def _base(self, j: int, sample: Sample) -> Base:
         work, total = self.work, sample.total
-        applies, chance, answered = work.applies[:, j], work.chance[:, j], work.levels[:, j] >= 0
-        inverse = applies / np.where(chance > 0, chance, np.inf)  # 1 / pi
-        answer_weight = answered * inverse
+        applies, inclusion_probability, answered = (
+            work.applies[:, j],
+            work.inclusion_probability[:, j],
+            work.levels[:, j] >= 0,
+        )
+        inverse = applies / np.where(inclusion_probability > 0, inclusion_probability, np.inf)  # 1 / pi
+        inverse_probability_weight = answered * inverse
         # Whether somebody would answer is adjusted like an answer, with a prediction of 1.
         member = applies - (work.core[:, j] | work.probed[:, j]) * ~answered * inverse
 
-        size, eligible, asked = total @ member, sample.members @ applies, sample.members @ (answer_weight > 0)
-        effective = (total @ answer_weight) ** 2 / np.maximum(total @ (sample.weights * answer_weight**2), TINY)
+        size, eligible, asked = (
+            total @ member,
+            sample.members @ applies,
+            sample.members @ (inverse_probability_weight > 0),
+        )
+        effective = (total @ inverse_probability_weight) ** 2 / np.maximum(
+            total @ (sample.weights * inverse_probability_weight**2), TINY
+        )
         planned = (total @ applies) ** 2 / np.maximum(total @ (sample.weights * inverse), TINY)
-        note = _note(asked, effective, empty=size <= 0, no_chance=total @ (applies & (chance == 0)) > 0)
+        note = _note(
+            asked, effective, empty=size <= 0, never_included=total @ (applies & (inclusion_probability == 0)) > 0
+        )
         levels = range(len(self.questions[j].codes))
-        given = np.column_stack([total @ (answer_weight * (work.levels[:, j] == level)) for level in levels])
+        given = np.column_stack(
+            [total @ (inverse_probability_weight * (work.levels[:, j] == level)) for level in levels]
+        )
         given /= np.maximum(given.sum(axis=1, keepdims=True), TINY)
-        return Base(member, answer_weight, size, given, eligible, asked.astype(int), effective, planned, note)
+        return Base(
+            member, inverse_probability_weight, size, given, eligible, asked.astype(int), effective, planned, note
+        )
 
     def _adjusted(self, j: int, values: np.ndarray, base: Base) -> np.ndarray:
         """z. Its expectation is y for somebody who would answer, and 0 for anybody else."""
         f, y = self._predicted(j, values), values[self.work.levels[:, j]]
-        return base.member * f + base.answer_weight * (y - f)
+        return base.member * f + base.inverse_probability_weight * (y - f)
 
     def _mean(self, j: int, values: np.ndarray, sample: Sample, base: Base) -> Mean:
         """The weighted mean of z, over the people who would have answered."""
@@ -151,7 +169,7 @@ class Interviews:
             planned = 1 / (key**2 @ [1 / np.maximum(base.planned, 1e-9) for base in bases.values()])
             effective, asked = np.minimum(planned, mean.effective.sum(axis=0)), mean.asked.sum(axis=0)
             empty = np.any([(base.eligible < LEAST_ASKED) | (base.size <= 0) for base in bases.values()], axis=0)
-            note = _note(asked, effective, empty, no_chance=(mean.note == NO_CHANCE).any(axis=0))
+            note = _note(asked, effective, empty, never_included=(mean.note == NEVER_INCLUDED).any(axis=0))
 
             estimate, dispersion = key @ mean.estimate + scores.offset[s], mean.dispersion.mean(axis=0)
             place = 0.5 + key @ (mean.place - 0.5)
@@ -168,7 +186,7 @@ class Interviews:
         for j, question in enumerate(self.questions):
             base, applies = self._base(j, sample), self.work.applies[:, j]
             columns[question.name] = np.full(len(applies), np.nan)
-            if base.note[0] != NO_CHANCE and base.size[0] > 0:
+            if base.note[0] != NEVER_INCLUDED and base.size[0] > 0:
                 z = self._adjusted(j, np.array(question.codes, dtype=float), base)
                 mean, response_rate = sample.total @ z / base.size, base.size / (sample.total @ applies)
                 columns[question.name] = np.where(applies, mean + (z - mean * base.member) / response_rate, np.nan)
@@ -190,7 +208,7 @@ class Interviews:
         assert self.model is not None
         codes = np.array(self.questions[j].codes, dtype=float)
         probes = self.work.probed[:, j] & (self.work.levels[:, j] >= 0)
-        f, weight = self._predicted(j, codes)[probes], 1 / self.work.chance[probes, j]
+        f, weight = self._predicted(j, codes)[probes], 1 / self.work.inclusion_probability[probes, j]
         residual, share = codes[self.work.levels[probes, j]] - f, weight / weight.sum()
         shift = share @ residual
         # A few probes can agree by luck, so their spread is taken to be no less than the model expects.
@@ -201,10 +219,10 @@ class Interviews:
         return self.questions[j].name, probes.sum(), shift, p, abs(shift) > 0.03 * np.ptp(codes)
 
 
-def _note(asked: np.ndarray, effective: np.ndarray, empty: np.ndarray, no_chance: np.ndarray) -> np.ndarray:
+def _note(asked: np.ndarray, effective: np.ndarray, empty: np.ndarray, never_included: np.ndarray) -> np.ndarray:
     """Why each group gets no figure, or "" if it gets one."""
     too_few = (asked < LEAST_ASKED) | (effective < LEAST_EFFECTIVE) | empty
-    return np.select([no_chance, too_few], [NO_CHANCE, TOO_FEW], "")
+    return np.select([never_included, too_few], [NEVER_INCLUDED, TOO_FEW], "")
 
 
 def _rows(mean: Mean, sample: Sample, lowest: float, highest: float, **names: object) -> dict:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from survey_lib.constraints.skip_logic import Skips
+from survey_lib.constraints.skip_logic import SkipLogic
 from survey_lib.form.tree import Tree
 from survey_lib.labels import normalise
 from survey_lib.responses import Question, Responses, levels_for
@@ -21,7 +21,9 @@ class Fieldwork(NamedTuple):
     levels: np.ndarray  # -1 where not asked, or declined
     core: np.ndarray
     probed: np.ndarray
-    chance: np.ndarray  # of being asked, given the core: 1 in the core, and 0 for a question that could not come up
+    inclusion_probability: (
+        np.ndarray
+    )  # of being asked, given the core: 1 in the core, and 0 for a question that could not come up
     applies: np.ndarray  # False where the full questionnaire would not have asked it either
 
     def to_frame(self, questions: Sequence[Question], index: pd.Index) -> pd.DataFrame:
@@ -49,26 +51,26 @@ def marked(column: pd.Series, n_questions: int) -> np.ndarray:
 
 
 def _design(
-    cores: Cores, skips: Skips, askable: np.ndarray, n_probes: int, levels: np.ndarray
+    cores: Cores, skips: SkipLogic, askable: np.ndarray, n_probes: int, levels: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    """Each respondent's core, every question's chance, and whether it applies."""
+    """Each respondent's core, every question's inclusion_probability, and whether it applies."""
     core = np.zeros(levels.shape, dtype=bool)
     for row, asked in zip(core, cores, strict=True):
         row[asked] = True
     is_open = skips.open(np.where(core, levels, -1))
     pool = askable & is_open & ~core
-    chance = core + pool * np.minimum(1, n_probes / np.maximum(pool.sum(axis=1, keepdims=True), 1))
-    return core, chance, ~skips.closed(levels, asked=core)
+    inclusion_probability = core + pool * np.minimum(1, n_probes / np.maximum(pool.sum(axis=1, keepdims=True), 1))
+    return core, inclusion_probability, ~skips.closed(levels, asked=core)
 
 
 def simulate(
-    cores: Cores, skips: Skips, askable: np.ndarray, n_probes: int, levels: np.ndarray, rng: np.random.Generator
+    cores: Cores, skips: SkipLogic, askable: np.ndarray, n_probes: int, levels: np.ndarray, rng: np.random.Generator
 ) -> Fieldwork:
     """Field the form to people with these answers. They decline what they left blank."""
-    core, chance, applies = _design(cores, skips, askable, n_probes, levels)
-    pool = (chance > 0) & ~core
+    core, inclusion_probability, applies = _design(cores, skips, askable, n_probes, levels)
+    pool = (inclusion_probability > 0) & ~core
     probed = pool & (np.where(pool, rng.random(pool.shape), 2).argsort(axis=1).argsort(axis=1) < n_probes)
-    return Fieldwork(np.where(core | probed, levels, np.int8(-1)), core, probed, chance, applies)
+    return Fieldwork(np.where(core | probed, levels, np.int8(-1)), core, probed, inclusion_probability, applies)
 
 
 def finished(answers: pd.DataFrame) -> pd.DataFrame:
@@ -83,13 +85,17 @@ def from_frame(
 ) -> Fieldwork:
     """The fieldwork behind a table of answers, which must be what this form would have asked."""
     levels = levels_for(answers, questions)
-    core, chance, applies = _design(map(tree.walk, levels), tree.skips, askable, n_probes, levels)
-    pool, beyond = (chance > 0) & ~core, (levels >= 0) & ~core
-    probed = marked(answers["_probes"], len(questions)) if "_probes" in answers else beyond | (pool & (chance == 1))
+    core, inclusion_probability, applies = _design(map(tree.walk, levels), tree.skips, askable, n_probes, levels)
+    pool, beyond = (inclusion_probability > 0) & ~core, (levels >= 0) & ~core
+    probed = (
+        marked(answers["_probes"], len(questions))
+        if "_probes" in answers
+        else beyond | (pool & (inclusion_probability == 1))
+    )
     wrong = ((beyond | probed) & ~(pool & probed)).any(axis=1) | (probed.sum(axis=1) > n_probes)
     if wrong.any():
         raise ValueError(f"row {answers.index[wrong.argmax()]} holds answers that this form would not have asked for")
     short = probed.sum(axis=1) < np.minimum(n_probes, pool.sum(axis=1))
     if short.any():
         raise ValueError(f"row {answers.index[short.argmax()]} lacks some of its probes: keep the _probes column")
-    return Fieldwork(levels, core, probed, chance, applies)
+    return Fieldwork(levels, core, probed, inclusion_probability, applies)

@@ -5,16 +5,16 @@ import numpy as np
 from survey_lib._utils.argmax import best
 from survey_lib._utils.compiled import kernel
 from survey_lib._utils.linalg import Covariance
-from survey_lib.constraints.objective import Aim, explained
+from survey_lib.constraints.objective import Objective, explained
 from survey_lib.constraints.quota import Quota, within_quota
 
 
 @kernel
 def fixed_list(
-    cov: Covariance, aim: Aim, available: np.ndarray, length: int, first: np.ndarray, quota: Quota
+    cov: Covariance, objective: Objective, available: np.ndarray, length: int, first: np.ndarray, quota: Quota
 ) -> np.ndarray:
-    """The questions `first`, and then each time the one that lowers the aim most, given those before it."""
-    total, variance = explained(cov, aim)
+    """The questions `first`, and then each time the one that lowers the objective most, given those before it."""
+    total, variance = explained(cov, objective)
     left, owed = available.copy(), quota.owed.copy()
     chosen, removed = np.full(length, -1), np.zeros((length, len(available)))  # C, less removed^T removed, is left
 
@@ -32,9 +32,9 @@ def fixed_list(
         unit = np.zeros(len(available))
         unit[j] = 1 / np.sqrt(variance[j])
         u = times(unit)
-        weighted = aim.weights * u
-        for s in range(len(aim.scores)):
-            weighted += (aim.scores[s] @ u) * aim.scores[s]
+        weighted = objective.weights * u
+        for s in range(len(objective.scores)):
+            weighted += (objective.scores[s] @ u) * objective.scores[s]
         total += u * (u * (u @ weighted) - 2 * times(weighted))
         variance = np.maximum(variance - u * u, 1e-12)
         removed[k] = u

@@ -122,15 +122,15 @@ class Form:
 
 def count_probes(probes: int | str | None, length: int, fixed: int) -> int:
     """`fixed` questions are required, or owed to scores."""
-    room = max(length - fixed, 0)
+    free = max(length - fixed, 0)
     if probes is None:
-        return min(max(1, round(length / 5)), room)
+        return min(max(1, round(length / 5)), free)
     if probes == "all":
-        return room
+        return free
     if isinstance(probes, str):
         raise ValueError(f'probes must be a number or "all", not {probes!r}')
     require_count("probes", probes, 0)
-    if probes > room:
+    if probes > free:
         raise ValueError(
             f"{probes} probes do not fit: the form asks {length} questions, and {fixed} of them are required"
         )

@@ -9,7 +9,7 @@ from scipy import special
 from survey_lib.labels import normalise, text_key
 
 Z = special.ndtri(0.975)
-SKEW = (2 * Z**2 + 1) / 3  # Wilson has Z^2; this, from the Edgeworth expansion, makes both tails equally likely
+CORRECTION = (2 * Z**2 + 1) / 3  # Wilson has Z^2; this, from the Edgeworth expansion, makes both tails equally likely
 
 
 class Mean(NamedTuple):
@@ -27,7 +27,7 @@ class Mean(NamedTuple):
 def score_interval(mean: Mean, variance: np.ndarray, lowest: float, highest: float) -> tuple[np.ndarray, np.ndarray]:
     """Every candidate t that the estimate p is close to, judged by the variance that it would have if t were true:
 
-        (t - p)^2 <= q^2 variance + SKEW (v(t) - v(p)) / m.
+        (t - p)^2 <= q^2 variance + CORRECTION (v(t) - v(p)) / m.
 
     q is Student's quantile, and v is the variance of one answer. For a share, v(t) = t (1 - t). So a rare answer that
     nobody happened to give still gets an interval, though its estimated variance is 0.
@@ -40,7 +40,7 @@ def score_interval(mean: Mean, variance: np.ndarray, lowest: float, highest: flo
         # If further people at that end moved the mean by d, then v(t) - v(p) = slope d - d^2.
         slope = ahead - mean.dispersion * behind
         slope = slope.clip(0)  # the noise from the probes does not fade as a share nears 0, so claim no gain there
-        a, b, c = 1 + SKEW / m, SKEW * slope / m, q**2 * variance
+        a, b, c = 1 + CORRECTION / m, CORRECTION * slope / m, q**2 * variance
         return (b + np.sqrt(b**2 + 4 * a * c)) / (2 * a)  # solves a d^2 = b d + c
 
     low = np.maximum(p - distance(p - lowest, highest - p), lowest)

@@ -5,7 +5,7 @@ import numpy as np
 from survey_lib._utils.compiled import in_batches, kernel
 from survey_lib.dral import respondent
 from survey_lib.dral.bayesian import BayesianModel
-from survey_lib.dral.respondent import Bank, Mixture
+from survey_lib.dral.respondent import ItemParameters, Mixture
 from survey_lib.form.fieldwork import Fieldwork
 
 
@@ -19,7 +19,7 @@ def from_other_answers(model: BayesianModel, work: Fieldwork) -> np.ndarray:
 
 @kernel
 def _fill(
-    bank: Bank, population: Mixture, levels: np.ndarray, core: np.ndarray, probed: np.ndarray, f: np.ndarray
+    items: ItemParameters, population: Mixture, levels: np.ndarray, core: np.ndarray, probed: np.ndarray, f: np.ndarray
 ) -> None:
     """A probe is predicted from the core and the other m - 1 probes.
 
@@ -29,14 +29,16 @@ def _fill(
     for i in range(len(levels)):
         probes = np.flatnonzero(probed[i])
         known = np.where(core[i], levels[i], np.int8(-1))
-        after_core, _ = respondent.condition(bank, population, known, respondent.SWEEPS)
+        after_core, _ = respondent.condition(items, population, known, respondent.SWEEPS)
         likely = after_core.weights > 1e-3
         after_core = Mixture(after_core.weights[likely], after_core.means[likely], after_core.covs[likely])
-        total = np.zeros(bank.codes.shape)
+        total = np.zeros(items.codes.shape)
         for j in probes:
             others = np.where(probed[i], levels[i], np.int8(-1))
             others[j] = -1
-            p, _ = respondent.predict(bank, respondent.condition(bank, after_core, others, 1)[0])  # one pass is plenty
+            p, _ = respondent.predict(
+                items, respondent.condition(items, after_core, others, 1)[0]
+            )  # one pass is plenty
             f[i, j] = p[j]
             total += p
         for j in np.flatnonzero(~probed[i]):

@@ -77,7 +77,7 @@ def as_saved(form: Form, results: list[Result]) -> pd.DataFrame:
                 chosen[i, j], levels[i, j] = True, int(option) % slots.DECLINED - 1
     planned = form.field(levels, np.random.default_rng(0))
     done = (planned.core == asked["core"]).all(axis=1) & (planned.probed.sum(axis=1) == asked["probes"].sum(axis=1))
-    work = Fieldwork(levels, asked["core"], asked["probes"], planned.chance, planned.applies)
+    work = Fieldwork(levels, asked["core"], asked["probes"], planned.inclusion_probability, planned.applies)
     return work.to_frame(questions, pd.RangeIndex(len(levels))).assign(
         _id=[record["id"].strip() for record in records],
         _started=list(map(_start, records, results)),

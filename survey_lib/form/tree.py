@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from survey_lib.constraints.skip_logic import Skips
+from survey_lib.constraints.skip_logic import SkipLogic
 from survey_lib.form.fixed_list import fixed_list
 from survey_lib.interview import Interview
 
@@ -20,7 +20,7 @@ DECLINE = 0.02  # how likely a refusal is taken to be, when deciding where to br
 class Tree:
     """The likeliest paths branch first, until there are `budget` nodes. The rest end in fixed lists."""
 
-    def __init__(self, nodes: list[Node], skips: Skips) -> None:
+    def __init__(self, nodes: list[Node], skips: SkipLogic) -> None:
         self._nodes, self.skips = nodes, skips
         self._unlisted: dict[int, Interview] = {}  # most nodes are lists, so each is worked out when first needed
 
@@ -41,8 +41,8 @@ class Tree:
             for level in [*range(len(start.model.questions_[j].codes)), -1]:
                 nodes[node]["next"].append(None if last else len(nodes))
                 if not last:
-                    chance = interview.bayesian_belief.probabilities[j, level] if level >= 0 else DECLINE
-                    heapq.heappush(waiting, (round(priority * chance, 12), len(nodes), interview.after(j, level)))
+                    probability = interview.bayesian_belief.probabilities[j, level] if level >= 0 else DECLINE
+                    heapq.heappush(waiting, (round(priority * probability, 12), len(nodes), interview.after(j, level)))
                     nodes.append({})
         return tree
 
@@ -79,4 +79,4 @@ def _best_list(interview: Interview) -> list[int]:
     """The best way to finish without looking at any more answers."""
     turns, first = interview.max_questions - len(interview.asked), np.array(interview.still_required, dtype=int)
     cov = interview.bayesian_belief.covariance()
-    return fixed_list(cov, interview.aim(), interview.available, turns, first, interview.quota()).tolist()
+    return fixed_list(cov, interview.objective(), interview.available, turns, first, interview.quota()).tolist()

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from survey_lib.constraints.skip_logic import Skips
+from survey_lib.constraints.skip_logic import SkipLogic
 from survey_lib.labels import as_number, is_dont_know, name_key, normalise
 from survey_lib.reading import cells, conditions, evidence, people, remarks
 from survey_lib.reading.batteries import LONE
@@ -129,7 +129,7 @@ class Codebook:
             replace(q, asked_if=asked_if.get(q.name, ()), instruction=instructions.get(q.name, ""))
             for q, *_ in self.coded
         ]
-        levels, skips = np.column_stack([each.levels for each in self.coded]), Skips(questions)
+        levels, skips = np.column_stack([each.levels for each in self.coded]), SkipLogic(questions)
         strays = skips.closed(levels) & (levels >= 0)
         levels[strays] = -1
         applies = skips.open(levels)

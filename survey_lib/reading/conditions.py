@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survey_lib.constraints.skip_logic import Skips
+from survey_lib.constraints.skip_logic import SkipLogic
 from survey_lib.labels import listed as in_a_sentence
 from survey_lib.labels import normalise
 from survey_lib.reading import names, routing
@@ -177,7 +177,7 @@ def checked(found: Found, coded: Sequence[Coded], declared: set[Hashable], branc
     found, levels = dict(found), np.column_stack([each.levels for each in coded]) if found else np.zeros((0, 0))
     by_name = {each.question.name: each for each in coded}
     while conditions := {name: each for name, each in found.items() if each and not isinstance(each, str)}:
-        skips = Skips([replace(each.question, asked_if=conditions.get(name, ())) for name, each in by_name.items()])
+        skips = SkipLogic([replace(each.question, asked_if=conditions.get(name, ())) for name, each in by_name.items()])
         closed, passed_over = skips.closed(levels), ~skips.open(levels)
         failed: Found = {}
         for j, name in enumerate(by_name):

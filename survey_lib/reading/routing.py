@@ -1,7 +1,7 @@
-"""Routing, as the answers show it: kinds of people who were never shown a question.
+"""Routing, as the answers show it: subgroups of people who were never shown a question.
 
-A *kind* is everybody with one value in one column. It is *closed* to a question if almost none of them were shown it,
-and chance cannot explain that. If earlier questions pick out all the closed kinds, they are the question's condition.
+A *subgroup* is everybody with one value in one column. It is *closed* to a question if almost none of them were shown it,
+and chance cannot explain that. If earlier questions pick out all the closed subgroups, they are the question's condition.
 If it takes another column, such as age, no form could follow the routing.
 """
 
@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-STRAYS = 0.05  # the share of a closed kind who may have been shown the question all the same
+STRAYS = 0.05  # the share of a closed subgroup who may have been shown the question all the same
 NEARLY_ALL = 0.8  # of the people to whom a question applies, at least this share are usually shown it
-LEAST = 5  # people in the closed kinds
+LEAST = 5  # people in the closed subgroups
 MOST_FILTERS = 12  # in an any-of condition
 FALSE_ALARMS = 0.01  # the chance, in a whole file, that blanks at random are taken for routing
 
@@ -48,14 +48,14 @@ class Evidence:
         self.values, self.sizes = values, np.array(sizes)
         self.starts = np.cumsum([0, *sizes[:-1]])
         self.column_of = np.repeat(np.arange(len(sizes)), sizes)
-        kinds = np.vstack([_bits(self._groups(column)) for column in range(len(sizes))])
-        self._count = lru_cache(maxsize=16)(partial(_count, kinds))
+        subgroups = np.vstack([_bits(self._groups(column)) for column in range(len(sizes))])
+        self._count = lru_cache(maxsize=16)(partial(_count, subgroups))
         self.log_factorial = np.cumsum(np.log(np.arange(len(values) + 1).clip(1)))
         # Bonferroni: for each question, any set of any column's values might have been found closed.
         self.log_threshold = log(FALSE_ALARMS) - 2 * log(len(sizes)) - self.sizes * log(2)
 
-    def _by_column(self, by_kind: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(by_kind, self.starts)
+    def _by_column(self, by_subgroup: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(by_subgroup, self.starts)
 
     def _filter(self, column: int, opens: np.ndarray) -> Filter:
         return Filter(column, opens[self.column_of == column])
@@ -64,7 +64,7 @@ class Evidence:
         return np.any([np.append(part.opens, False)[self.values[:, part.column]] for part in any_of], axis=0)
 
     def is_patterned(self, j: int) -> bool:
-        """A quick screen: was some kind shown question j far more or less often than people are?"""
+        """A quick screen: was some subgroup shown question j far more or less often than people are?"""
         shown = self.values[:, j] >= 0
         if (~shown).sum() < LEAST:
             return False
@@ -86,7 +86,7 @@ class Evidence:
         return routing
 
     def _search(self, j: int, among: np.ndarray, columns: Columns, people: np.ndarray) -> tuple[Routing, np.ndarray]:
-        """Add filters while they close further kinds. Also returns who passes them all."""
+        """Add filters while they close further subgroups. Also returns who passes them all."""
         shown, condition = self.values[:, j] >= 0, []
         while any_of := self._best_filters(shown, among, columns.askable, columns.earlier):
             condition.append(any_of)
@@ -111,11 +111,11 @@ class Evidence:
         return one if strays(one) < LEAST else min(one, self._any_of(shown, among, columns & earlier), key=strays)
 
     def _counts(self, shown: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How many there are of each kind, and how many of them were shown the question."""
+        """How many there are of each subgroup, and how many of them were shown the question."""
         return self._count(_bits(among).tobytes()), self._count(_bits(among & shown).tobytes())
 
     def _is_clear(self, n: np.ndarray, got: np.ndarray, closed: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """For each column, is the gap between its closed kinds and its others beyond chance?"""
+        """For each column, is the gap between its closed subgroups and its others beyond chance?"""
 
         def log_choose(a: np.ndarray, b: np.ndarray) -> np.ndarray:
             return self.log_factorial[a] - self.log_factorial[b] - self.log_factorial[a - b]
@@ -126,7 +126,7 @@ class Evidence:
         return columns & (shut >= LEAST) & (strays < shown) & (log_chance < self.log_threshold)
 
     def _one_filter(self, shown: np.ndarray, among: np.ndarray, columns: np.ndarray) -> list[Filter]:
-        """The column with closed kinds that leaves the fewest people unexplained."""
+        """The column with closed subgroups that leaves the fewest people unexplained."""
         n, got = self._counts(shown, among)
         usual = np.maximum.reduceat(got / (n + 2), self.starts)[self.column_of]  # the rate where it is highest
         expected = usual * n
@@ -139,7 +139,7 @@ class Evidence:
         return [self._filter(int(np.where(clear, misfits, np.inf).argmin()), ~closed)] if clear.any() else []
 
     def _any_of(self, shown: np.ndarray, among: np.ndarray, columns: np.ndarray) -> list[Filter]:
-        """Set aside the kinds that got it most often, a column at a time, until nobody is left who did."""
+        """Set aside the subgroups that got it most often, a column at a time, until nobody is left who did."""
         n, got = self._counts(shown, among)
         usual = (got / (n + 10))[columns[self.column_of]].max(initial=0)
         any_of: list[Filter] = []
@@ -197,8 +197,8 @@ def _bits(people: np.ndarray) -> np.ndarray:
     return np.concatenate([packed, padding], axis=-1).view(np.uint64)
 
 
-def _count(kinds: np.ndarray, people: bytes) -> np.ndarray:
-    return np.bitwise_count(kinds & np.frombuffer(people, np.uint64)).sum(axis=1, dtype=int)
+def _count(subgroups: np.ndarray, people: bytes) -> np.ndarray:
+    return np.bitwise_count(subgroups & np.frombuffer(people, np.uint64)).sum(axis=1, dtype=int)
 
 
 def is_few(strays: float, people: float) -> bool:

@@ -62,7 +62,7 @@ class Outcome(NamedTuple):
 
     errors: np.ndarray  # of each prediction: 0 where the question was answered, and NaN where the truth is unknown
     asked: np.ndarray
-    chance: np.ndarray  # of being asked
+    inclusion_probability: np.ndarray  # of being asked
     score_spread: np.ndarray  # each score's standard error, if it was wanted
 
 
@@ -83,14 +83,17 @@ class Fold:
     def form(self, length: int, **changes: Any) -> Form:
         return Form(self.model, length, **self.options | changes)
 
-    def _outcome(self, asked: np.ndarray, chance: np.ndarray, expected: Callable) -> Outcome:
+    def _outcome(self, asked: np.ndarray, inclusion_probability: np.ndarray, expected: Callable) -> Outcome:
         given = np.where(asked, self.levels, np.int8(-1))
         errors = np.where(given >= 0, 0, expected(given) - self.truth)
-        return Outcome(errors, asked, chance, np.zeros((len(asked), 0)))
+        return Outcome(errors, asked, inclusion_probability, np.zeros((len(asked), 0)))
 
     def take(self, form: Form, seed: int) -> Outcome:
         work = form.field(self.levels, np.random.default_rng(seed))
-        outcome, scores = self._outcome(work.core | work.probed, work.chance, self.model.expected), self._start.aimed
+        outcome, scores = (
+            self._outcome(work.core | work.probed, work.inclusion_probability, self.model.expected),
+            self._start.aimed,
+        )
         if scores is None:
             return outcome
         scored = [self.model.scored(levels, self.model.condition(levels), scores) for levels in work.levels]
@@ -105,7 +108,7 @@ class Fold:
         work = fieldwork.simulate(
             cores, self.model.skips_, self._start.askable, n_probes, self.levels, np.random.default_rng(seed)
         )
-        return self._outcome(work.core | work.probed, work.chance, self.model.expected)
+        return self._outcome(work.core | work.probed, work.inclusion_probability, self.model.expected)
 
     @cached_property
     def _covariance(self) -> Covariance:
@@ -115,7 +118,7 @@ class Fold:
         """Everybody goes down one list, passing over what does not apply, until they have been asked enough."""
         start, skips = self._start, self.model.skips_
         size = length + len(skips.filtered)
-        order = fixed_list(self._covariance, start.aim(), start.askable, size, self._first[:size], start.quota())
+        order = fixed_list(self._covariance, start.objective(), start.askable, size, self._first[:size], start.quota())
         applies = skips.open(self.levels)[:, order]
         asked = np.zeros(self.levels.shape, dtype=bool)
         asked[:, order] = applies & (applies.cumsum(axis=1) <= length)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from survey_lib._utils import progress
 from survey_lib.claims import Gap, gap
-from survey_lib.constraints.skip_logic import Skips
+from survey_lib.constraints.skip_logic import SkipLogic
 from survey_lib.form.form import count_probes
 from survey_lib.responses import Responses
 from survey_lib.scores import Scores
@@ -157,14 +157,20 @@ class Validation:
 
     def margins(self, outcome: Outcome, sample_size: int) -> pd.Series:
         """The 95% margin of error to expect in each question's mean, as a share of its scale; NaN if it has none."""
-        applies = Skips(self.questions).open(self.held_out.levels)  # a figure is among these people alone
+        applies = SkipLogic(self.questions).open(self.held_out.levels)  # a figure is among these people alone
         truth = self.held_out.to_frame().where(applies)
         # Var(z) = Var(y) + E[(1 / pi - 1) (y - f)^2], and a question goes unasked with chance 1 - pi.
-        chance = np.where((outcome.chance > 0) | truth.isna(), outcome.chance.clip(1e-9), 0)
-        added = pd.DataFrame(outcome.errors**2 / chance.clip(1e-9), columns=truth.columns).where(applies).mean()
+        inclusion_probability = np.where(
+            (outcome.inclusion_probability > 0) | truth.isna(), outcome.inclusion_probability.clip(1e-9), 0
+        )
+        added = (
+            pd.DataFrame(outcome.errors**2 / inclusion_probability.clip(1e-9), columns=truth.columns)
+            .where(applies)
+            .mean()
+        )
         spans = np.array([question.codes[-1] - question.codes[0] for question in self.questions])
         margins = 1.96 * np.sqrt((truth.var() + added) / (sample_size * truth.notna().mean())) / spans
-        return margins.where((chance > 0).all(axis=0))
+        return margins.where((inclusion_probability > 0).all(axis=0))
 
 
 def _require_possible(
