@@ -44,7 +44,7 @@ reproduce: setup
 	$(BIN)survey-lib reproduce $(ARGS)
 
 test: setup $(DEVELOP)
-	OMP_NUM_THREADS=1 $(BIN)python -m pytest --nbval --nbval-current-env -n 2 --dist loadscope --no-loadscope-reorder notebooks tests $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)python -m pytest --nbval --nbval-current-env -n 2 --dist loadscope --no-loadscope-reorder --doctest-modules notebooks tests survey_lib $(ARGS)
 
 test-pins: $(DEVELOP)
 	$(BIN)python tests/pins.py

@@ -21,7 +21,7 @@ from .interview import Interview
 from .model import SurveyModel
 from .reading import read_responses
 from .responses import Question, Responses
-from .sources import Study
+from .study.study import Study
 
 __all__ = [
     "DRAL",

@@ -13,14 +13,14 @@ from matplotlib.patches import Circle, Ellipse, Rectangle
 
 from survey_lib._utils.linalg import principal_axes
 from survey_lib.claims import FAILS, HOLDS, UNCLEAR
-from survey_lib.plots import BLUE, COLOURS, DASHES, GREEN, GREY, ORANGE, PURPLE, RED, panels
+from survey_lib.plots import BLUE, COLOURS, DASHES, GREEN, GREY, ORANGE, PURPLE, RED, literal, panels
 from survey_lib.responses import Question, Responses
 
 
 def short(text: Any, width: int = 38) -> str:
-    """Long column names often differ only at their ends."""
+    """Users' text as a label. It loses its middle if it is long, because long names often differ only at their ends."""
     text = str(text)
-    return text if len(text) <= width else f"{text[: width // 3]}…{text[-(width - width // 3 - 1) :]}"
+    return literal(text if len(text) <= width else f"{text[: width // 3]}…{text[-(width - width // 3 - 1) :]}")
 
 
 def lines(x: Any, drawn: Mapping[str, Mapping[str, Any]], xlabel: str, ylabel: str = "", **settings: Any) -> Figure:
@@ -31,9 +31,9 @@ def lines(x: Any, drawn: Mapping[str, Mapping[str, Any]], xlabel: str, ylabel: s
     for ax, (title, named) in zip(axes, drawn.items(), strict=True):
         for label, y in named.items():
             colour, dashes = looks[label]
-            ax.plot(x[: len(y)], y, label=label, color=COLOURS.get(label, colour), linestyle=dashes, linewidth=2)
-        ax.set(title=title, xlabel=xlabel, ylabel=ylabel, **settings)
-        ax.yaxis.set_major_formatter("{x:g}")  # a log scale's own labels are mathtext, which is switched off
+            ax.plot(x[: len(y)], y, label=literal(label), color=COLOURS.get(label, colour), ls=dashes, lw=2)
+        ax.set(title=literal(title), xlabel=xlabel, ylabel=ylabel, **settings)
+        ax.yaxis.set_major_formatter("{x:g}")  # 0.01, even on a log scale
         ax.yaxis.set_minor_formatter("")
         ax.legend(fontsize="small")
     return figure
@@ -75,7 +75,7 @@ def saving(needed: pd.DataFrame, rival: str) -> Figure:
     figure, (ax,) = panels(height=4)
     for method, line in needed.groupby("method", sort=False):
         length, colour = line["length"], COLOURS.get(method, GREY)
-        ax.plot(length, length - line["needed"], "o-", color=colour, label=method)
+        ax.plot(length, length - line["needed"], "o-", color=colour, label=literal(method))
         ax.fill_between(length, length - line["high"], length - line["low"], color=colour, alpha=0.13, linewidth=0)
     ax.axhline(0, color="#444", linewidth=1)
     ax.set(xlabel=f"Length of the {rival.lower()}", ylabel="Questions saved, at the same error")
@@ -90,7 +90,7 @@ def agreement(pairs: Mapping[str, tuple[Any, Any]], xlabel: str, ylabel: str) ->
     for ax, (title, (x, y)) in zip(axes, pairs.items(), strict=True):
         ax.scatter(x, y, s=16, color=BLUE, alpha=0.6, linewidths=0)
         ax.axline((np.mean(x), np.mean(x)), slope=1, color=GREY, linewidth=1)
-        ax.set(title=title, xlabel=xlabel, ylabel=ylabel)
+        ax.set(title=literal(title), xlabel=xlabel, ylabel=ylabel)
     return figure
 
 
@@ -155,7 +155,7 @@ def factor_graph() -> Figure:
         ax.add_patch(
             Circle((x, y), 0.42, facecolor="#BBD8E8" if name == answer else "white", edgecolor=BLUE, lw=1.6, zorder=2)
         )
-        ax.text(x, y, name, ha="center", va="center", fontsize=14, parse_math=True)
+        ax.text(x, y, name, ha="center", va="center", fontsize=14)
     ax.add_patch(Rectangle((0.2, 2.1), 3.5, 4.8, fill=False, edgecolor=GREY, linestyle="--"))
     for text, (x, y) in captions.items():
         ax.text(x, y, text, ha="center", color="#555", fontsize="small")
@@ -252,7 +252,7 @@ def reliability(tables: Mapping[str, pd.DataFrame], colours: Mapping[str, str]) 
 def bars(values: pd.Series, xlabel: str) -> Figure:
     figure, (ax,) = panels(height=0.26 * len(values) + 1)
     ax.barh(range(len(values)), values, color=PURPLE)
-    ax.set(yticks=range(len(values)), xlabel=textwrap.fill(xlabel, 50), ymargin=0.01)
+    ax.set(yticks=range(len(values)), xlabel=literal(textwrap.fill(xlabel, 50)), ymargin=0.01)
     ax.set_yticklabels(map(short, values.index), fontsize="small")
     ax.invert_yaxis()
     return figure
@@ -267,7 +267,7 @@ def intervals(table: pd.DataFrame, labels: Sequence[Any], xlabel: str) -> Figure
         y = rows[(table["group"] == group).to_numpy()] + 0.7 * ((g + 0.5) / len(groups) - 0.5)
         ax.hlines(y, own["low"], own["high"], color=colour, linewidth=1.5)
         ax.plot(own["estimate"], y, "osD^v"[g % 5], color=colour, markersize=4, label=f" {short(group, 20)}")
-    ax.set(yticks=range(len(names)), xlabel=xlabel, ylim=(len(names) - 0.4, -0.6))
+    ax.set(yticks=range(len(names)), xlabel=literal(xlabel), ylim=(len(names) - 0.4, -0.6))
     ax.set_yticklabels([short(name, 30) for name in names], fontsize="small")
     if len(groups) > 1:
         figure.legend(loc="outside upper right", ncols=min(len(groups), 4), fontsize="small")

@@ -20,18 +20,49 @@ Method = tuple[SurveyModel, Any]  # a model, and a rule or None for its default
 def interview_errors(
     model: SurveyModel, levels: np.ndarray, length: int, rule: Any = None, **options: Any
 ) -> np.ndarray:
-    """Interview one respondent. Row k holds each question's prediction minus their answer, after k questions.
+    """Interview one respondent whose answers are known, and record the errors at every step.
 
-    It is NaN for questions already asked, and for those they never answered. Such a question, if it comes up, is
-    declined and uses up a turn: choosing only among their answers would leave easy ones to score, and flatter us.
+    If a question comes up that they never answered, it is declined and uses up a turn. To choose only among their
+    answers would leave the easy ones to be scored, and flatter the model.
+
+    Parameters
+    ----------
+    model : SurveyModel
+        A fitted model.
+    levels : ndarray of shape (d,)
+        All the respondent's answers, with -1 for none.
+    length : int
+        How many questions to ask.
+    rule : str or callable, optional
+        How to choose them.
+    **options
+        The other parameters of `Interview`.
+
+    Returns
+    -------
+    ndarray of shape (length + 1, d)
+        Row k has each prediction minus the answer, after k questions. It is NaN for the questions already asked, and
+        for those that the respondent never answered.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from survey_lib import DRAL, simulate
+    >>> from survey_lib.experiment import interview_errors
+    >>> responses = simulate(300, 8).responses
+    >>> errors = interview_errors(DRAL().fit(responses.take(slice(299))), responses.levels[299], length=3)
+    >>> np.isnan(errors).sum(axis=1).tolist()
+    [0, 1, 2, 3]
     """
-    questions, interview = model.questions_, model.interview(rule, **options)
-    truth = np.array([(*q.codes, np.nan)[level] for q, level in zip(questions, levels.tolist(), strict=True)], float)
-    errors = np.full((length + 1, len(truth)), np.nan)
+    interview = model.interview(rule, **options)
+    levels = model._checked(levels)
+    truth = np.where(levels >= 0, model.codes_[np.arange(len(levels)), levels], np.nan)
+    errors = np.empty((length + 1, len(levels)))
     for k in range(length + 1):
-        np.subtract(interview.belief.expected, truth, out=errors[k])
+        errors[k] = interview.belief.expected - truth
         if k < length and (question := interview.next_question()) is not None:
-            truth[reply(interview, question, levels)] = np.nan
+            j = reply(interview, question, levels)
+            truth[j] = np.nan  # an asked question is no longer scored
     return errors
 
 
@@ -43,45 +74,55 @@ def reply(interview: Interview, question: Hashable, levels: np.ndarray) -> int:
 
 
 def score(errors: np.ndarray, held_out: Responses, importance: np.ndarray) -> np.ndarray:
-    """Errors (respondent, k, question) to scores (respondent, k, metric), NaN where nothing is left to predict.
+    """From errors of shape (respondents, k, d) to `METRICS` of shape (respondents, k, 3).
 
-    The metrics are squared error and share wrong on the unasked questions, and error over the whole questionnaire,
-    in which asked questions count zero and those that do not apply do not count.
+    mse: the mean squared error on the unasked questions, which the paper plots.
+    wrong: the share of those whose prediction is nearer to another level.
+    whole: the error over all the questions that apply, in which asked ones count as zero.
+
+    They are NaN where nothing is left to predict.
     """
-    counted = np.isfinite(errors).sum(axis=2)
+    n_scored = np.isfinite(errors).sum(axis=2)
+    per_question = np.where(n_scored > 0, 1 / np.maximum(n_scored, 1), np.nan)
+    mse = np.nan_to_num(errors**2) @ importance * per_question
+
     half_step = np.array([np.diff(question.codes).min() / 2 for question in held_out.questions])
-    share = np.where(counted > 0, 1 / np.maximum(counted, 1), np.nan)
-    mse, wrong = np.nan_to_num(errors**2) @ importance * share, (np.abs(errors) > half_step - 1e-9).sum(axis=2) * share
+    wrong = (np.abs(errors) > half_step - 1e-9).sum(axis=2) * per_question
+
     d = (~SkipLogic(held_out.questions).closed(held_out.levels)).sum(axis=1, keepdims=True)
-    return np.stack([mse, wrong, mse * (d - np.arange(errors.shape[1])).clip(0) / d], axis=2)
+    k = np.arange(errors.shape[1])
+    whole = mse * (d - k).clip(0) / d
+    return np.stack([mse, wrong, whole], axis=2)
 
 
 @dataclass(frozen=True)
 class Protocol:
     """Everything that a trial depends on besides its number, so any machine draws the same one."""
 
-    pool: Responses
-    train_size: int
-    targets: int
+    pool: Responses  # everybody who may be drawn
+    train_size: int  # the paper's is 499
+    targets: int  # held-out respondents; the paper has 1
     seed: int
 
     def draw(self, trial: int, p: float = 1.0) -> tuple[Responses, Responses]:
-        """The training sample, thinned to a share p, and the held-out respondents. Smaller p keeps a subset."""
+        """The training sample, thinned to a share p, and the held-out respondents. A smaller p keeps a subset."""
         rng = np.random.default_rng([self.seed, trial])
         rows = rng.permutation(len(self.pool))
-        train, held_out = rows[: self.train_size], rows[self.train_size :][: self.targets]
-        return self.pool.take(train).thin(p, rng), self.pool.take(held_out)
+        train = self.pool.take(rows[: self.train_size])
+        held_out = self.pool.take(rows[self.train_size :][: self.targets])
+        return train.thin(p, rng), held_out
 
     def run(self, trial: int, p: float, methods: Sequence[Method], length: int) -> list[np.ndarray]:
-        """Each method's mean `score` over the held-out respondents. Rules that share a model share its fit."""
+        """One trial: each method's mean `score` over the held-out respondents, of shape (length + 1, 3)."""
         train, held_out = self.draw(trial, p)
-        fitted: dict[int, SurveyModel] = {}
-        results, importance = [], self.pool.importance()
-        with threadpool_limits(1):  # trials are the unit of parallel work, and one thread adds in one order
+        seeds = np.random.default_rng([self.seed, trial, 1]).integers(2**31, size=len(held_out))  # for the random rule
+        importance = self.pool.importance()
+        fitted: dict[int, SurveyModel] = {}  # rules that share a model share its fit
+        results = []
+        with threadpool_limits(1):  # trials are the unit of parallel work, and one thread always adds in one order
             for model, rule in methods:
                 if id(model) not in fitted:
                     fitted[id(model)] = clone(model).fit(train)
-                seeds = np.random.default_rng([self.seed, trial, 1]).integers(2**31, size=len(held_out))
                 errors = [
                     interview_errors(fitted[id(model)], levels, length, rule, random_state=seed)
                     for levels, seed in zip(held_out.levels, seeds, strict=True)

@@ -1,8 +1,17 @@
-"""One respondent's interview: ask, record, predict, stop."""
+"""The paper's Algorithm 1, for one respondent: ask, record, predict, stop.
+
+    while the interview is not over:
+        j = Acquire(D, x)          `next_question`: a rule values every question, and the best is asked
+        x_j = their answer         `answer`, or `record` by position
+    Predict(D, x, j) for each j    `predict`
+
+D is the training sample, which the fitted `model` stands for, and x is `levels`. Whatever a real survey adds to the
+paper, such as skip logic, required questions and scores, is left to `constraints`.
+"""
 
 import copy
-from collections.abc import Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -10,36 +19,86 @@ import pandas as pd
 from survey_lib._utils.argmax import best
 from survey_lib._utils.arguments import require_count, require_size
 from survey_lib.beliefs import Belief, WithProbabilities
-from survey_lib.constraints.objective import Objective
-from survey_lib.constraints.quota import Quota, within_quota
-from survey_lib.responses.conditions import filters_in
-from survey_lib.rules import RULES, Rule
-from survey_lib.scores import Keys, Scores
+from survey_lib.constraints import Constraints
+from survey_lib.responses.question import Question, require_level
+from survey_lib.scores import Keys
 
-if TYPE_CHECKING:
-    from survey_lib.model import SurveyModel
+Rule = Callable[["Interview"], Any]  # gives each question a value, and the highest is asked
 
 
-Kind = TypeVar("Kind")
-_OFFERS: set[tuple[type, type]] = set()  # (a belief's class, a protocol): checking one takes as long as a question
+class FittedModel(Protocol):
+    """What an interview needs of a `SurveyModel`."""
+
+    questions_: tuple[Question, ...]
+    names_: pd.Index
+    positions_: dict[Hashable, int]
+    importance_: np.ndarray
+    constraints_: Constraints
+
+    def condition(self, levels: np.ndarray) -> Belief: ...
+
+    def find_rule(self, rule: str | Rule | None, has_scores: bool) -> Rule: ...
 
 
 class Interview:
-    """The next question depends only on the answers so far, never on their order.
+    """One respondent's interview. Start one with `SurveyModel.interview`.
 
-    rule: a name in `RULES`, or a function from the interview to a score for each question; the highest is asked.
-    answers, skipped: resume from these answers (codes or labels) and declined questions.
-    max_questions: stop after this many questions, declined ones included.
-    target_error: stop once `expected_error()` is this low, but not before `min_questions`.
-    required: always ask these, first. excluded: never ask these; they are still predicted.
-    scores: aim at these, as in {"Calm": {"Q1": 1, "Q4": -1}}, asking at least `min_per_score` of each one's questions.
-    target_standard_error: stop once every score's standard error is this low.
-    random_state: seeds the "random" rule.
+    The next question depends only on the answers so far, and never on their order.
+
+    Parameters
+    ----------
+    model : SurveyModel
+        A fitted model.
+    rule : str or callable, optional
+        How to choose a question: the name of one in `survey_lib.rules`, or a function from the interview to a value
+        for each question, of which the highest is asked. By default it is the model's `default_rule`, or
+        "score_error" if there are `scores`.
+    answers : dict or Series, optional
+        Resume from these answers, as codes or labels.
+    skipped : list of names, optional
+        Resume with these questions declined.
+    max_questions : int, optional
+        Stop after this many questions, declined ones included.
+    min_questions : int, default 0
+        Neither target ends the interview before this many questions.
+    target_error : float, optional
+        Stop once `expected_error()` is this low.
+    required : list of names, optional
+        Always ask these, first.
+    excluded : list of names, optional
+        Never ask these. They are still predicted.
+    scores : dict, optional
+        Aim at these scale scores, as in ``{"Calm": {"Q1": 1, "Q4": -1}}``, where -1 reverses a question.
+    min_per_score : int, default 0
+        Ask at least this many of each score's questions.
+    target_standard_error : float, optional
+        Stop once every score's standard error is this low.
+    random_state : int, default 0
+        The seed of the "random" rule.
+
+    Attributes
+    ----------
+    levels : ndarray of shape (d,)
+        The paper's x: the level given to each question, counting from 0, or -1 for no answer.
+    history : list of int
+        The positions of the questions that were answered or declined, in order.
+    constraints : Constraints
+        What may be asked, and what the interview aims at.
+
+    Examples
+    --------
+    >>> from survey_lib import DRAL, simulate
+    >>> model = DRAL().fit(simulate(300, 8).responses)
+    >>> interview = model.interview(max_questions=3)
+    >>> while (question := interview.next_question()) is not None:
+    ...     interview.answer(question, 1)
+    >>> len(interview.asked), len(interview.predict())
+    (3, 8)
     """
 
     def __init__(
         self,
-        model: "SurveyModel",
+        model: FittedModel,
         rule: str | Rule | None = None,
         *,
         answers: Mapping[Any, Any] | pd.Series | None = None,
@@ -54,229 +113,295 @@ class Interview:
         target_standard_error: float | None = None,
         random_state: int = 0,
     ) -> None:
-        self.model, self.random_state = model, random_state
-        self.aimed = Scores(scores, model.questions_) if scores else None
-        if rule is None:
-            rule = "score_error" if self.aimed else model.default_rule
-        if not callable(rule) and rule not in RULES:
-            raise ValueError(f"unknown rule {rule!r}: choose from {', '.join(RULES)}, or pass a function")
-        self.rule = rule if callable(rule) else RULES[rule]
-        self.levels = np.full(len(model.questions_), -1, dtype=np.int8)
-        self._required, self._excluded = model.skips_.with_filters(self.positions(required)), self.positions(excluded)
-        self._history: list[int] = []
-        self._belief: Belief | None = None
-        self.askable = model.n_answers_ > 0  # the model knows nothing of a question that nobody has answered
-        self.askable[self._required], self.askable[self._excluded] = True, False
+        self.model = model
+        self.rule = model.find_rule(rule, has_scores=bool(scores))
+        self.random_state = random_state
+        self.constraints = model.constraints_.narrowed(
+            max_questions, self.positions(required), self.positions(excluded), scores, min_per_score
+        )
+        self.min_questions = min_questions
+        self.target_error = target_error
+        self.target_standard_error = target_standard_error
+        self._check_stopping_rule()
 
-        self.max_questions = len(self.levels) if max_questions is None else max_questions
-        self.min_questions, self.min_per_score = min_questions, min_per_score
-        self.target_error, self.target_standard_error = target_error, target_standard_error
-        self._check_limits()
+        self.levels = np.full(len(model.questions_), -1, dtype=np.int8)
+        self.history: list[int] = []
+        self._belief: Belief | None = None
         for question, answer in ({} if answers is None else answers).items():
-            if not (pd.api.types.is_scalar(answer) and pd.isna(answer)):  # a gap in a row was never asked
+            was_asked = not (pd.api.types.is_scalar(answer) and pd.isna(answer))
+            if was_asked:
                 self.answer(question, answer)
         for j in self.positions(skipped):
             self.record(j, -1)
 
-    def _check_limits(self) -> None:
-        require_count("max_questions", self.max_questions, 0)
-        require_count("min_questions", self.min_questions, 0)
-        require_count("min_per_score", self.min_per_score, 0)
-        if self.min_questions > self.max_questions:
-            raise ValueError(f"min_questions is {self.min_questions}, but at most {self.max_questions} can be asked")
-        if len(self._required) > self.max_questions:
-            raise ValueError(
-                f"{len(self._required)} questions are required, but at most {self.max_questions} are asked"
-            )
-        if both := set(self._required) & set(self._excluded):
-            raise ValueError(f"{self.model.names_[min(both)]!r} is both required and excluded")
-        for name in ("target_error", "target_standard_error"):
-            if getattr(self, name) is not None:
-                require_size(name, getattr(self, name))
-        if self.aimed is None and (self.min_per_score or self.target_standard_error is not None):
-            raise ValueError("min_per_score and target_standard_error need scores")
-        if self.min_per_score and (needed := self.least_length(self._required)) > self.max_questions:
-            raise ValueError(f"min_per_score needs {needed} questions, but at most {self.max_questions} are asked")
+    # Ask
 
-    def least_length(self, first: list[int]) -> int:
-        """Enough turns for these questions, and then for what the scores are still owed."""
-        members, owed = self.quota()
-        return len(first) + int((owed - members[:, first].sum(axis=1)).clip(0).sum())
+    def next_question(self) -> Any:
+        """Acquire: choose the question to ask now.
 
-    def position(self, question: Hashable) -> int:
-        if question not in self.model.positions_:
-            raise ValueError(f"{question!r} is not a question of this survey")
-        return self.model.positions_[question]
-
-    def positions(self, questions: Iterable[Hashable]) -> list[int]:
-        return list(dict.fromkeys(map(self.position, [questions] if isinstance(questions, str) else questions)))
-
-    def record(self, j: int, level: int) -> None:
-        """`answer` and `skip`, by position and level; -1 declines."""
-        if j in self._history:
-            raise ValueError(f"{self.model.names_[j]!r} was already asked; undo() takes an answer back")
-        self.levels[j] = level
-        if self.model.skips_.filtered and (clash := self.model.skips_.closed(self.levels) & (self.levels >= 0)).any():
-            self.levels[j], question = -1, self.model.questions_[clash.argmax()]
-            filters = " and ".join(map(repr, filters_in(question.asked_if)))
-            raise ValueError(f"{question.name!r} does not apply, given the answer to {filters}")
-        self._history.append(j)
-        self._belief = None
-
-    def after(self, j: int, level: int) -> "Interview":
-        """A copy of the interview that has gone one step further."""
-        further = copy.copy(self)
-        further.levels, further._history = self.levels.copy(), self._history.copy()
-        further.record(j, level)
-        return further
+        Returns
+        -------
+        name or None
+            The question's name, or None when the interview is over.
+        """
+        candidates = self.candidates
+        if self._is_precise_enough():
+            candidates &= self.constraints.compulsory(self.levels, self.history)
+        count = np.count_nonzero(candidates)
+        if count == 0:
+            return None
+        j = best(self._values(), candidates) if count > 1 else candidates.argmax()
+        return self.model.questions_[j].name
 
     @property
     def available(self) -> np.ndarray:
-        """The questions that may be asked now."""
-        available = self.askable.copy()
-        available[self._history] = False
-        return available & self.model.skips_.open(self.levels) if self.model.skips_.filtered else available
+        """A mask of the questions that have not been asked, and that could be."""
+        return self.constraints.available(self.levels, self.history)
 
     @property
-    def choices(self) -> np.ndarray:
-        """The available questions, less any that would leave a score short of its minimum."""
-        if not self.min_per_score:
-            return self.available
-        return within_quota(self.available, self.quota(), self.max_questions - len(self._history))
+    def candidates(self) -> np.ndarray:
+        """A mask of the available questions that may come next. It is empty once there have been `max_questions`."""
+        return self.constraints.candidates(self.levels, self.history)
 
-    @property
-    def still_required(self) -> list[int]:
-        """The required questions that are unasked and may yet apply."""
-        closed = self.model.skips_.closed(self.levels)
-        return [j for j in self._required if j not in self._history and not closed[j]]
-
-    def quota(self) -> Quota:
-        members = np.zeros((0, len(self.levels)), dtype=int) if self.aimed is None else self.aimed.members.astype(int)
-        least = np.minimum(self.min_per_score, members @ self.askable)
-        return Quota(members, least - members[:, self._history].sum(axis=1))
-
-    def objective(self, at_scores: bool = True) -> Objective:
-        """The scores' errors if there are scores, and otherwise the errors in the questions that may apply."""
-        skips, weights = self.model.skips_, self.model.importance_
-        if self.aimed and at_scores:
-            return Objective(np.zeros(len(weights)), self.aimed.alike)
-        if skips.filtered:  # to be wrong about a filter question is to be wrong about all that it decides on
-            weights = weights * (1 + skips.dependants()) * ~skips.closed(self.levels)
-        return Objective(weights, np.zeros((0, len(weights))))
-
-    @property
-    def belief(self) -> Belief:
-        """What the model makes of the answers so far."""
-        if self._belief is None:
-            self._belief = self.model.condition(self.levels)
-        return self._belief
-
-    def belief_with(self, kind: type[Kind], what: str) -> Kind:
-        """The belief, for a caller that needs it to be of this kind, one of the protocols in `beliefs`."""
-        belief = self.belief
-        if (type(belief), kind) not in _OFFERS:
-            if not isinstance(belief, kind):
-                raise ValueError(f"this needs {what}, which {type(self.model).__name__} does not give")
-            _OFFERS.add((type(belief), kind))
-        return cast(Kind, belief)
-
-    @property
-    def bayesian_belief(self) -> WithProbabilities:
-        return self.belief_with(WithProbabilities, "probabilities")
-
-    @property
-    def asked(self) -> list[Hashable]:
-        """The questions answered or declined, in order."""
-        return [self.model.questions_[j].name for j in self._history]
-
-    @property
-    def answers(self) -> dict[Hashable, float]:
-        """The answers so far, as codes."""
-        pairs = ((self.model.questions_[j], self.levels[j]) for j in self._history)
-        return {question.name: question.codes[level] for question, level in pairs if level >= 0}
-
-    @property
-    def skipped(self) -> list[Hashable]:
-        return [self.model.questions_[j].name for j in self._history if self.levels[j] < 0]
-
-    def next_question(self) -> Any:
-        """Acquire: the name of the question to ask now, or None when the interview is over."""
-        available = self.available
-        for j in self._required:
-            if available[j]:
-                return self.model.questions_[j].name
-        if len(self._history) >= self.max_questions or not available.any():
-            return None
-        if self._is_precise_enough():
-            if not self.min_per_score or self.quota().owed.max() <= 0:
-                return None
-            available = within_quota(available, self.quota(), 0)
-        elif self.min_per_score:
-            available = self.choices
-        return self.model.questions_[best(self._rule_scores(), available)].name
-
-    def _is_precise_enough(self) -> bool:
-        if len(self._history) < self.min_questions:
-            return False
-        if self.target_error is not None and self.expected_error() <= self.target_error:
-            return True
-        target = self.target_standard_error
-        return target is not None and not (self._estimate_scores()[:, 1] > target).any()
-
-    def _rule_scores(self) -> np.ndarray:
-        scores = self.rule(self)
-        if isinstance(scores, pd.Series):
-            scores = scores.reindex(self.model.names_)
-        if np.shape(scores) != self.levels.shape:
+    def _values(self) -> np.ndarray:
+        """What the rule makes of each question."""
+        values = self.rule(self)
+        if isinstance(values, pd.Series):
+            values = values.reindex(self.model.names_)
+        if np.shape(values) != self.levels.shape:
             raise ValueError(f"a rule must return one score for each of the {len(self.levels)} questions")
-        return np.asarray(scores, dtype=float)
+        return np.asarray(values, dtype=float)
+
+    # Record
 
     def answer(self, question: Hashable, answer: Any) -> None:
-        """Record a code or a label. "Don't know" and the like count as declining."""
+        """Record an answer.
+
+        Parameters
+        ----------
+        question : name
+            Any question that has not been asked, not only the one that `next_question` chose.
+        answer : number or str
+            A code or a label on its scale. "Don't know" and the like count as declining.
+        """
         j = self.position(question)
         if answer is None or (isinstance(answer, float) and np.isnan(answer)):
             raise ValueError(f"{answer!r} is not an answer to {question!r}; skip() declines a question")
         self.record(j, self.model.questions_[j].level(answer))
 
     def skip(self, question: Hashable) -> None:
-        """Decline a question: it is never asked again, and still predicted."""
+        """Decline a question. It is never asked again, and it is still predicted.
+
+        Parameters
+        ----------
+        question : name
+            A question that has not been asked.
+        """
         self.record(self.position(question), -1)
+
+    def record(self, j: int, level: int) -> None:
+        """`answer` and `skip`, by number.
+
+        Parameters
+        ----------
+        j : int
+            The question's position, counting from 0.
+        level : int
+            The answer's place on its scale, counting from 0, or -1 to decline.
+        """
+        if j not in range(len(self.levels)):
+            raise ValueError(f"a question's position must be from 0 to {len(self.levels) - 1}, not {j}")
+        question = self.model.questions_[j]
+        require_level(level, question)
+        if j in self.history:
+            raise ValueError(f"{question.name!r} was already asked; undo() takes an answer back")
+        levels = self.levels.copy()
+        levels[j] = level
+        self.constraints.require_applicable(levels)
+        self.levels = levels
+        self.history = [*self.history, j]
+        self._belief = None
+
+    def after(self, j: int, level: int) -> "Interview":
+        """Imagine one more answer, and leave this interview as it is.
+
+        Parameters
+        ----------
+        j, level : int
+            As for `record`.
+
+        Returns
+        -------
+        Interview
+            A copy that has gone one step further.
+        """
+        further = copy.copy(self)
+        further.record(j, level)
+        return further
 
     def undo(self) -> None:
         """Take back the last answer or skip."""
-        if not self._history:
+        if not self.history:
             raise ValueError("there is no answer to undo")
-        j = self._history.pop()
-        self.levels[j], self._belief = -1, None
+        self.levels[self.history.pop()] = -1
+        self._belief = None
+
+    @property
+    def asked(self) -> list[Hashable]:
+        """The names of the questions that were answered or declined, in order."""
+        return [self.model.questions_[j].name for j in self.history]
+
+    @property
+    def answers(self) -> dict[Hashable, float]:
+        """The answers so far, as a code for each name."""
+        pairs = ((self.model.questions_[j], self.levels[j]) for j in self.history)
+        return {question.name: question.codes[level] for question, level in pairs if level >= 0}
+
+    @property
+    def skipped(self) -> list[Hashable]:
+        """The names of the questions that were declined."""
+        return [self.model.questions_[j].name for j in self.history if self.levels[j] < 0]
+
+    def position(self, question: Hashable) -> int:
+        """Find a question's place in `levels`, and in every other array.
+
+        Parameters
+        ----------
+        question : name
+            One of the model's questions.
+
+        Returns
+        -------
+        int
+            The paper's j, counting from 0.
+        """
+        if question not in self.model.positions_:
+            raise ValueError(f"{question!r} is not a question of this survey")
+        return self.model.positions_[question]
+
+    def positions(self, questions: Iterable[Hashable]) -> list[int]:
+        """`position`, for several questions.
+
+        Parameters
+        ----------
+        questions : list of names, or one name
+            Some of the model's questions.
+
+        Returns
+        -------
+        list of int
+            Their positions, with each one once.
+        """
+        names = [questions] if isinstance(questions, str) else questions
+        return list(dict.fromkeys(map(self.position, names)))
+
+    # Predict
 
     def predict(self) -> pd.Series:
-        """Predict: the expected answer to every question, or NaN if it does not apply. Given answers stay as given."""
-        return pd.Series(self.model.completed(self.levels, self.belief.expected), index=self.model.names_)
+        """Predict: the expected answer to every question.
+
+        Returns
+        -------
+        Series
+            A code for each question. Given answers stay as given, and a question that does not apply is NaN.
+        """
+        codes = self.constraints.completed(self.levels, self.belief.expected)
+        return pd.Series(codes, index=self.model.names_)
 
     def probabilities(self) -> pd.DataFrame:
-        """Questions x codes. A code outside a question's scale has probability 0."""
-        codes = sorted({code for question in self.model.questions_ for code in question.codes})
-        table, by_level = (
-            np.zeros((len(self.levels), len(codes))),
-            self.model.chances(self.levels, self.bayesian_belief),
-        )
-        for j, question in enumerate(self.model.questions_):
-            table[j, np.searchsorted(codes, question.codes)] = by_level[j, : len(question.codes)]
-        table[np.isnan(by_level[:, 0])] = np.nan
-        return pd.DataFrame(table, index=self.model.names_, columns=codes)
+        """Predict each answer's whole distribution. Only a Bayesian model can.
 
-    def expected_error(self) -> float:
-        """The mean squared error that the model expects over the whole questionnaire; answers count zero."""
-        applies = ~self.model.skips_.closed(self.levels)
-        errors = self.bayesian_belief.variance * self.model.importance_
-        return float(errors[applies & (self.levels < 0)].sum() / applies.sum())
+        Returns
+        -------
+        DataFrame
+            A row for each question, and a column for each code. A code outside a question's scale has probability 0.
+        """
+        by_level = self.constraints.completed_probabilities(self.levels, self.bayesian_belief)
+        codes = sorted({code for question in self.model.questions_ for code in question.codes})
+        by_code = np.zeros((len(self.levels), len(codes)))
+        for j, question in enumerate(self.model.questions_):
+            by_code[j, np.searchsorted(codes, question.codes)] = by_level[j, : len(question.codes)]
+        by_code[np.isnan(by_level[:, 0])] = np.nan
+        return pd.DataFrame(by_code, index=self.model.names_, columns=codes)
 
     def scores(self) -> pd.DataFrame:
-        """Each score's estimate, and its standard error as an estimate of the score from the full questionnaire."""
-        if self.aimed is None:
-            raise ValueError("there are no scores: pass scores= to interview()")
-        return pd.DataFrame(self._estimate_scores(), pd.Index(self.aimed.names), ["estimate", "standard_error"])
+        """Predict the scores that the full questionnaire would give.
 
-    def _estimate_scores(self) -> np.ndarray:
-        assert self.aimed is not None
-        return self.model.scored(self.levels, self.bayesian_belief, self.aimed)
+        Returns
+        -------
+        DataFrame
+            A row for each of the interview's `scores`, with its `estimate` and `standard_error`.
+        """
+        if self.constraints.scores is None:
+            raise ValueError("there are no scores: pass scores= to interview()")
+        table = self.constraints.estimate_scores(self.levels, self.bayesian_belief)
+        return pd.DataFrame(table, pd.Index(self.constraints.scores.names), ["estimate", "standard_error"])
+
+    @property
+    def belief(self) -> Belief:
+        """What the model makes of the answers so far. `survey_lib.beliefs` lists what it may hold."""
+        if self._belief is None:
+            self._belief = self.model.condition(self.levels)
+        return self._belief
+
+    @property
+    def bayesian_belief(self) -> WithProbabilities:
+        """`belief`, for a caller that needs it to have probabilities."""
+        return self.belief_with("probabilities")
+
+    def belief_with(self, member: str) -> Any:
+        """`belief`, with a clear error if this model's lacks something.
+
+        Parameters
+        ----------
+        member : str
+            What the caller needs, such as "training_error".
+
+        Returns
+        -------
+        Belief
+            A belief that has it.
+        """
+        if not hasattr(self.belief, member):
+            raise ValueError(f"this needs the {member.replace('_', ' ')}, which {type(self.model).__name__} lacks")
+        return self.belief
+
+    # Stop
+
+    def expected_error(self) -> float:
+        """How wrong the model expects its predictions to be.
+
+        Returns
+        -------
+        float
+            The mean squared error over the whole questionnaire, in which given answers count as zero.
+        """
+        errors = self.bayesian_belief.variance * self.model.importance_
+        applies = self.constraints.may_apply(self.levels)
+        return float(errors[applies & (self.levels < 0)].sum() / applies.sum())
+
+    @property
+    def max_questions(self) -> int:
+        """The most questions that it asks."""
+        return self.constraints.max_questions
+
+    def _is_precise_enough(self) -> bool:
+        if len(self.history) < self.min_questions:
+            return False
+        if self.target_error is not None and self.expected_error() <= self.target_error:
+            return True
+        if self.target_standard_error is None:
+            return False
+        _, standard_errors = self.constraints.estimate_scores(self.levels, self.bayesian_belief).T
+        return not (standard_errors > self.target_standard_error).any()
+
+    def _check_stopping_rule(self) -> None:
+        require_count("min_questions", self.min_questions, 0)
+        if self.min_questions > self.max_questions:
+            raise ValueError(f"min_questions is {self.min_questions}, but at most {self.max_questions} can be asked")
+        if self.target_error is not None:
+            require_size("target_error", self.target_error)
+        if self.target_standard_error is not None:
+            require_size("target_standard_error", self.target_standard_error)
+            if self.constraints.scores is None:
+                raise ValueError("min_per_score and target_standard_error need scores")

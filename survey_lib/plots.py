@@ -27,8 +27,15 @@ COLOURS = {
 DASHES = ["-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (2.5, 2.5))]
 AXES = {"mse": "MSE on the unasked questions", "wrong": "Share wrong", "whole": "MSE over the whole questionnaire"}
 
-# Question names are users' text: never read $...$ as mathematics.
-sns.set_theme(style="whitegrid", font="DejaVu Sans", rc={"text.parse_math": False, "grid.color": "#EAEAEA"})
+
+def use_style() -> None:
+    """For a notebook: give every figure that follows the course's look. Importing this module changes no setting."""
+    sns.set_theme(style="whitegrid", font="DejaVu Sans", rc={"grid.color": "#EAEAEA"})
+
+
+def literal(text: Any) -> str:
+    """Users' text, which matplotlib would otherwise read as mathematics between two dollar signs."""
+    return str(text).replace("$", r"\$")
 
 
 def whole_tables() -> None:
@@ -47,7 +54,9 @@ def panels(count: int = 1, height: float = 3.8, **options: Any) -> tuple[Figure,
 def name_data(figure: Figure, data: str) -> Figure:
     """Say on the figure what it shows, since figures travel without their text."""
     if data:
-        figure.suptitle(f"Data: {data} (not the paper's)", x=0.995, ha="right", fontsize="small", color="#555555")
+        figure.suptitle(
+            literal(f"Data: {data} (not the paper's)"), x=0.995, ha="right", fontsize="small", color="#555555"
+        )
     return figure
 
 
@@ -100,9 +109,9 @@ def curves(tables: Mapping[str, pd.DataFrame], by: str = "method", metric: str =
             solid = by == "method" and value in COLOURS and value != "Greedy"  # which would hide information gain
             dashes = DASHES[0 if solid else i % len(DASHES)]
             label = value if by == "method" else f"{by} = {value:g}"
-            ax.plot(line["k"], line[metric], color=colour, linestyle=dashes, linewidth=1.7, label=label)
+            ax.plot(line["k"], line[metric], color=colour, linestyle=dashes, linewidth=1.7, label=literal(label))
             ax.fill_between(line["k"], line["low"].clip(0), line["high"], color=colour, alpha=0.13, linewidth=0)
-        ax.set(title=title, xlabel="Questions asked, k", ylabel=AXES[metric], xmargin=0.01)
+        ax.set(title=literal(title), xlabel="Questions asked, k", ylabel=AXES[metric], xmargin=0.01)
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], nbins=7))
         ax.label_outer()
         ax.legend(fontsize="small", handlelength=2.8)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from survey_lib.dral import ep
-from survey_lib.dral.model import prior_state, threshold_priors
+from survey_lib.dral.convergence import APPROXIMATIONS
+from survey_lib.dral.priors import prior_state, threshold_priors
 
 
 @contextmanager
@@ -34,15 +35,11 @@ def near(yours: Any, right: Any, tolerance: float = 1e-4) -> bool:
 
 def library_sites(s_cavity: np.ndarray, t_cavity: np.ndarray, y: int) -> np.ndarray:
     """The respondent's and the question's new sites from the library's EP, run on a survey of one answer."""
-    first_threshold, *thresholds = threshold_priors(np.array([2]))
-    state = prior_state((1, 1), s_cavity.shape[1] - 1, 1, *thresholds)
-    state.respondents[..., 0], state.questions[..., 0] = s_cavity, t_cavity
-    ep.sweep(
-        ep.Answers.of(np.array([[y > 0]], np.int8)),
-        state,
-        first_threshold,
-        np.array([2]),
-        1.0,
-        ep.Approximation(0.0, 0.0),
-    )
+    n_levels = np.array([2])
+    thresholds = threshold_priors(n_levels)
+    state = prior_state(n=1, d=1, h=s_cavity.shape[1] - 1, n_answers=1, thresholds=thresholds)
+    state.respondents[..., 0] = s_cavity
+    state.questions[..., 0] = t_cavity
+    answers = ep.Answers.of(np.array([[y > 0]], np.int8))
+    ep.sweep(answers, state, thresholds.first, n_levels, 1.0, APPROXIMATIONS[0])
     return np.array([state.respondent_sites, state.question_sites])[..., 0] / ep.DAMPING

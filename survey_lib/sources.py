@@ -11,30 +11,40 @@ import pandas as pd
 from survey_lib.datasets.public import DESCRIPTIONS, load_dataset
 from survey_lib.form import identity
 from survey_lib.form.answers import with_codes
-from survey_lib.labels.bookkeeping import SET_ASIDE
+from survey_lib.labels.bookkeeping import without_set_aside
 from survey_lib.reading import remarks
 from survey_lib.reading.declarations import from_file
 from survey_lib.reading.files import read_table
 from survey_lib.reading.read import read_with_doubts
 from survey_lib.responses import Responses
-from survey_lib.study import study
-from survey_lib.study.study import MIN_RESPONDENTS
 
+MIN_RESPONDENTS = 20
 Declared: TypeAlias = str | Path | dict[str, Any]  # what `--declare` takes, or the arguments of `read_responses`
 
 
-class Study(study.Study):
-    """The paper's `Study`, whose `data` can also be a survey file, read as `declare` says."""
-
-    def __init__(self, data: Any = "epi", *sizes: int, declare: Declared = "", **settings: Any) -> None:
-        named = isinstance(data, str | Path)
-        super().__init__(load(data, declare) if named else data, *sizes, **settings)
-        if named:
-            self.name = Path(data).name
-
-
 def load(data: str | Path, declare: Declared = "", quiet: bool = False) -> Responses:
-    """A survey big enough to train and test on. Unless it is `quiet`, it prints any doubts about the file."""
+    """Load a survey that is big enough to train and test on.
+
+    Parameters
+    ----------
+    data : str or Path
+        The name of a data set, or a survey file.
+    declare : str, Path or dict, optional
+        How to read a file: its codebook or questionnaire, or the arguments of `read_responses`.
+    quiet : bool, default False
+        Do not print the reader's doubts about the file.
+
+    Returns
+    -------
+    Responses
+        With at least 3 questions and 20 respondents.
+
+    Examples
+    --------
+    >>> from survey_lib import sources
+    >>> sources.load("simulated")
+    <Responses: 1500 respondents x 56 questions, 100% answered>
+    """
     if isinstance(data, str) and data in DESCRIPTIONS:
         if declare:
             raise ValueError(f"declarations are for your own files, not for the data set {data}")
@@ -75,8 +85,7 @@ def load_later(paths: Sequence[str | Path]) -> list[pd.DataFrame]:
     if not saves:
         return frames
     # Each file keeps its own columns, since two may spell a question's name differently.
-    interviews = identity.merged(pd.concat(saves))
-    interviews = interviews[~interviews["_finished"].isin(SET_ASIDE)]
+    interviews = without_set_aside(identity.merged(pd.concat(saves)))
     source = np.repeat(range(len(saves)), list(map(len, saves)))[interviews.index]
     kept = [interviews.loc[source == number, save.columns] for number, save in enumerate(saves)]
     return [frame for frame in frames if "_id" not in frame] + kept

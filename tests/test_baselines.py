@@ -163,10 +163,9 @@ def test_fixed_form_is_greedy_in_total_variance(yes_no):
         assert asked[-1] == min(left, key=left.get)
         interview.answer(asked[-1], 1)
     assert np.allclose(interview.predict(), ols(data[asked], data, np.ones(4)), atol=1e-6)
-    start = model.interview()
-    chosen = fixed_list(
-        Covariance.of(model.covariance_), start.objective(), start.available, 4, np.zeros(0, int), start.quota()
-    )
+    start, cov = model.interview(), Covariance.of(model.covariance_)
+    objective, quota = start.constraints.objective(start.levels), start.constraints.quota([])
+    chosen = fixed_list(cov, objective, start.available, 4, np.zeros(0, int), quota)
     assert list(data.columns[chosen]) == asked
 
 

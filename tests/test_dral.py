@@ -1,10 +1,16 @@
 """EP against MCMC, and against the truth behind simulated surveys."""
 
+import warnings
+
 import numpy as np
 import pytest
 from scipy import special
+from sklearn.exceptions import ConvergenceWarning
 
-from survey_lib import DRAL, Study, load_dataset, simulate
+from survey_lib import DRAL, Study, load_dataset, load_model, simulate
+from survey_lib.dral import ep
+from survey_lib.dral.convergence import APPROXIMATIONS, is_oscillating
+from survey_lib.dral.priors import prior_state, threshold_priors
 
 
 def gibbs_predictions(answers, h, sweeps=2500):
@@ -58,6 +64,7 @@ def test_sparse_predictions_agree_with_mcmc():
 
 
 @pytest.mark.parametrize(("data", "n_traits"), [("epi", 5), ("epi", 10), ("bfi", 5)])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")  # a tolerance of 0 is never reached
 def test_settles_on_sparse_data(data, n_traits):
     moved = []
     for trial in range(3):
@@ -69,7 +76,64 @@ def test_settles_on_sparse_data(data, n_traits):
     assert np.mean(moved) < 0.01
 
 
-def test_cuts_belong_to_respondents_and_scale_lengths(mixed):
+def test_a_fallback_is_recorded_and_is_what_lets_ep_converge(tmp_path, monkeypatch):
+    study = Study("epi")
+    (full, _), (sparse, _) = study.draw(), study.draw(p=0.25)
+    with warnings.catch_warnings(action="error", category=ConvergenceWarning):
+        assert DRAL().fit(full).fallbacks_ == ()
+        model = DRAL().fit(sparse)
+    assert model.converged_ and is_oscillating(model.trace_[: model.fallbacks_[0]].tolist())
+    model.save(tmp_path / "model.json")
+    assert load_model(tmp_path / "model.json").fallbacks_ == model.fallbacks_
+
+    monkeypatch.setattr("survey_lib.dral.model.APPROXIMATIONS", APPROXIMATIONS[:1])
+    with pytest.warns(ConvergenceWarning, match="2000 sweeps"):
+        assert not DRAL().fit(sparse).converged_
+
+
+def one_update(s, t, beta, approximation):
+    """The posterior (mean, variance) of a respondent's one trait after a yes, if both biases are known to be 0."""
+    n_levels = np.array([2])
+    thresholds = threshold_priors(n_levels)
+    state = prior_state(1, 1, 1, 1, thresholds)
+    for variables, (mean, variance) in ((state.respondents, s), (state.questions, t)):
+        variables[..., 0] = [[1 / variance, 1e12], [mean / variance, 0]]
+    cavity = state.respondents[:, 0, 0].copy()
+    ep.sweep(ep.Answers.of(np.ones((1, 1), np.int8)), state, thresholds.first, n_levels, beta, approximation)
+    precision, shift = cavity + state.respondent_sites[:, 0, 0] / ep.DAMPING
+    return shift / precision, 1 / precision
+
+
+@pytest.mark.parametrize("beta", [0.5, 3.0])
+def test_beta_is_the_noises_standard_deviation_in_training(beta):
+    s = np.linspace(-10, 10, 4001)
+    posterior = np.exp(-((s - 0.3) ** 2) / (2 * 0.8)) * special.ndtr(1.5 * s / beta)
+    mean = np.average(s, weights=posterior)
+    exact = mean, np.average((s - mean) ** 2, weights=posterior)
+    assert one_update((0.3, 0.8), (1.5, 1e-9), beta, APPROXIMATIONS[0]) == pytest.approx(exact, abs=1e-5)
+
+
+def test_beta_is_the_noises_standard_deviation_in_interviews(yes_no):
+    model, rng = DRAL(2, beta=3).fit(yes_no), np.random.default_rng(0)
+    t = rng.normal(model.question_traits_, model.question_traits_var_**0.5, (100_000, 10, 2))
+    b_t = rng.normal(model.question_bias_, model.question_bias_var_**0.5, (100_000, 10))
+    ratings = (rng.normal(size=(100_000, 1, 2)) * t).sum(axis=2) + rng.normal(size=(100_000, 1)) + b_t
+    assert np.allclose(model.interview().predict(), special.ndtr(ratings / 3).mean(axis=0), atol=0.005)
+
+
+def test_the_second_approximation_has_the_whole_gradient_of_log_z():
+    (m_s, v_s), (m_t, v_t) = s, t = (0.9, 0.6), (-0.7, 0.8)
+
+    def log_z(m_s):
+        return special.log_ndtr(m_s * m_t / np.sqrt(1 + m_s**2 * v_t + m_t**2 * v_s + v_s * v_t))
+
+    exact = m_s + v_s * (log_z(m_s + 1e-5) - log_z(m_s - 1e-5)) / 2e-5
+    (first, _), *later = (one_update(s, t, 1.0, approximation) for approximation in APPROXIMATIONS)
+    means, variances = np.transpose(later)
+    assert np.allclose(means, exact, atol=1e-6) and abs(first - exact) > 0.02 and (np.diff(variances) < 0).all()
+
+
+def test_thresholds_belong_to_respondents_and_scale_lengths(mixed):
     frame = mixed.copy()
     frame.iloc[0, :6], frame.iloc[1, :6] = 3, [2, 4, 2, 4, 2, 4]
     model = DRAL(2).fit(frame)

@@ -187,3 +187,13 @@ def test_answers_that_this_form_would_not_have_asked_for_are_refused(form):
         form.estimate(PEOPLE)
     with pytest.raises(ValueError, match="no value for row 10"):
         form.estimate(form.simulate(PEOPLE), pd.Series(1.0, range(10)))
+
+
+@pytest.mark.parametrize(("n_before", "n_now"), [(150, 3000), (3000, 150), (400, 400)])
+def test_a_change_carries_the_margins_of_both_waves(n_before, n_now):
+    def wave(n, share):
+        return toplines(Responses((np.arange(n) < share * n).astype(int)[:, None], (Question("q", (0, 1)),)))
+
+    found = with_change(wave(n_now, 0.5), wave(n_before, 0.4)).iloc[0]
+    exact = confint_proportions_2indep(0.5 * n_now, n_now, 0.4 * n_before, n_before, method="newcomb")
+    assert [found["change_low"], found["change_high"]] == pytest.approx(exact, abs=0.005)

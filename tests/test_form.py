@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from survey_lib import DRAL, Form, Question, load_form
+from survey_lib import DRAL, Form, LinearBaseline, Question, load_form
 from survey_lib.constraints.skip_logic import SkipLogic
 from survey_lib.experiment import reply
 from survey_lib.form.tree import DECLINE, Tree
@@ -59,7 +59,7 @@ def test_no_cell_or_heading_starts_a_formula(text):
 
 def test_a_list_passes_over_what_its_filter_did_not_open():
     questions = (Question("car", (0, 1)), Question("rating", (1, 2, 3), asked_if=("car", (1,))), Question("x", (0, 1)))
-    tree = Tree([{"list": [0, 1, 2]}], SkipLogic(questions))
+    tree = Tree([{"list": [0, 1, 2]}], SkipLogic(questions), np.ones(3, dtype=bool))
     assert [tree.walk(np.array([car, 0, 0])) for car in (1, 0, -1)] == [[0, 1, 2], [0, 2], [0, 2]]
 
 
@@ -102,3 +102,20 @@ def test_a_saved_form_opens_and_an_edited_one_does_not(model, mixed, tmp_path):
         (tmp_path / "form.json").write_text(json.dumps(stored | change))
         with pytest.raises(ValueError, match=cause):
             load_form(tmp_path)
+
+
+def test_a_form_says_what_it_needs(yes_no, model):
+    for wrong in (yes_no, yes_no.to_frame(), LinearBaseline().fit(yes_no)):
+        with pytest.raises(ValueError, match=f"needs a fitted DRAL.*not a {type(wrong).__name__}"):
+            Form(wrong, 5)
+    with pytest.raises(ValueError, match="'sim1' must be from 0 to 4"):
+        Form(model, 3).walk(np.full(10, 5))
+
+
+def test_a_loaded_form_is_the_form_that_was_saved(model, tmp_path):
+    form = Form(model, 5, required=["sim9"], excluded=["sim2"], scores={"Two": {"sim1": 1, "sim3": -1}}, budget=40)
+    model.save(tmp_path / "model.json")
+    (tmp_path / "form.json").write_bytes(form.files()["form.json"])
+    loaded = load_form(tmp_path)
+    assert vars(loaded).keys() == vars(form).keys() and (loaded.askable == form.askable).all()
+    assert loaded.files()["form.json"] == form.files()["form.json"]

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
-from survey_lib.dral import gaussian
+from survey_lib._utils import normal
+from survey_lib.dral import gaussian, ordinal
 
 
 @pytest.mark.parametrize("z", [-300, -40, -16.01, -15.99, -8, -1.234, 0, 0.5, 3, 9, 40])
@@ -25,15 +26,15 @@ def test_one_sided_moments(z, sign):
 
 def test_tables():
     z = np.random.default_rng(0).uniform(-20, 20, 2000)
-    assert np.allclose([gaussian.cdf(x) for x in z], special.ndtr(z), atol=1e-9, rtol=0)
-    assert np.allclose([gaussian.yes_no_entropy(x) for x in z], stats.bernoulli(special.ndtr(z)).entropy(), atol=1e-8)
+    assert np.allclose([normal.cdf(x) for x in z], special.ndtr(z), atol=1e-9, rtol=0)
+    assert np.allclose([normal.yes_no_entropy(x) for x in z], stats.bernoulli(special.ndtr(z)).entropy(), atol=1e-8)
 
 
 @pytest.mark.parametrize(("low", "high"), [(-1, 1), (0, 0.3), (1, 2), (-9, -8), (30, 31)])
 def test_between_known_thresholds(low, high):
     """Two one-sided sites approximate an interval: the mean closely, the variance less so."""
-    gradient, curvature = gaussian.truncate(
-        gaussian.Margins((-float(low), -float(high)), (1.0, 1.0, 1.0, 1.0)), True, True
+    gradient, curvature = ordinal.truncate(
+        ordinal.Margins((-float(low), -float(high)), (1.0, 1.0, 1.0, 1.0)), True, True
     )
     mean, variance = stats.truncnorm.stats(low, high)
     assert sum(gradient) == pytest.approx(mean, abs=0.02)
@@ -44,11 +45,11 @@ def test_between_uncertain_thresholds():
     mean, cov = np.array([0.8, -0.4]), np.array([[2.5, 1.5], [1.5, 2.0]])
     grid = np.stack(np.meshgrid(np.linspace(0.005, 10, 1000), -np.linspace(0.005, 10, 1000)), -1).reshape(-1, 2)
     weight = stats.multivariate_normal(mean, cov).pdf(grid)
-    gradient, curvature = gaussian.truncate(gaussian.Margins(tuple(mean), tuple(cov.ravel())), True, True)
+    gradient, curvature = ordinal.truncate(ordinal.Margins(tuple(mean), tuple(cov.ravel())), True, True)
     assert np.allclose(mean + cov @ gradient, np.average(grid, 0, weight), atol=0.01)
     assert np.allclose(cov - cov @ np.reshape(curvature, (2, 2)) @ cov, np.cov(grid.T, aweights=weight), atol=0.03)
 
 
 def test_the_quantile_inverts_the_distribution_function():
     p = np.concatenate([np.logspace(-15, -1, 50), np.linspace(0.1, 0.999999, 50)])
-    assert np.allclose([gaussian.quantile(each) for each in p], stats.norm.ppf(p), atol=1e-6)
+    assert np.allclose([normal.quantile(each) for each in p], stats.norm.ppf(p), atol=1e-6)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -130,3 +132,44 @@ def test_a_rule_says_what_the_model_lacks(yes_no):
     ]:
         with pytest.raises(ValueError, match=f"{lacks}.*{type(model).__name__}"):
             model.fit(yes_no).interview(rule).next_question()
+
+
+BAD_LEVELS = [[-1] * 9, [-1] * 11, [7] + [-1] * 9, [-2] * 10, [np.nan] * 10, [0.5] * 10, [0] * 9 + [2], [257] * 10]
+
+
+@pytest.mark.parametrize("method", [*METHODS, sl.NeuralNetworkBaseline()], ids=lambda method: type(method).__name__)
+def test_impossible_levels_are_refused(method, mixed):
+    model = clone(method).fit(mixed[:60])
+    for levels in map(np.array, BAD_LEVELS):
+        for call in (model.condition, lambda levels: model.expected(levels[None])):
+            with pytest.raises(ValueError, match="levels"):
+                call(levels)
+    good = [4, 0, *[-1] * 7, 1]
+    assert np.array_equal(model.condition(good).expected, model.condition(np.array(good, dtype=float)).expected)
+
+
+@pytest.mark.parametrize(("j", "level"), [(0, 5), (0, -2), (0, np.nan), (0, 1.5), (9, 2), (10, 0), (-1, 0)])
+def test_record_refuses_an_impossible_answer_and_changes_nothing(model, j, level):
+    interview = model.interview()
+    with pytest.raises(ValueError, match="must be from 0 to"):
+        interview.record(j, level)
+    assert not interview.asked and (interview.levels == -1).all()
+
+
+def test_an_imagined_answer_leaves_the_interview_alone(model):
+    interview = model.interview(answers={"sim1": 2})
+    further = interview.after(1, 0)
+    assert further.asked == ["sim1", "sim2"]
+    further.undo()
+    further.undo()
+    assert interview.answers == {"sim1": 2}
+
+
+def test_a_precise_interview_ends_even_if_a_quota_can_no_longer_be_met(yes_no):
+    questions = list(yes_no.questions)
+    questions[1] = replace(questions[1], asked_if=("sim1", (1,)))
+    model = sl.DRAL(2).fit(sl.Responses(yes_no.levels, tuple(questions)))
+    options = {"scores": {"Routed": {"sim2": 1}}, "min_per_score": 1, "target_error": 1}
+    assert model.interview(answers={"sim1": 1}, **options).next_question() == "sim2"
+    assert model.interview(answers={"sim1": 0}, **options).next_question() is None
+    assert model.interview(**options).next_question() == "sim1"

@@ -108,7 +108,7 @@ def test_it_follows_several_filters_and_offers_dont_know(engine, settings, tmp_p
 
 
 @pytest.mark.parametrize("engine", ["surveyjs", "odk"])
-def test_probes_are_drawn_at_their_stated_chances(engine):
+def test_probes_are_drawn_at_their_stated_probabilities(engine):
     form = Form(DRAL(2).fit(survey(2)), 3, probes="all")  # its core is the filter, which leaves 7 questions for a no
     results, titles = run(engine, form, np.zeros((210, 10), dtype=int))
     pairs = pd.Series([tuple(sorted(titles.index(each["title"]) for each in result["seen"][1:])) for result in results])

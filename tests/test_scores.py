@@ -41,13 +41,13 @@ def test_intervals_cover_and_the_aimed_fixed_form_is_beaten(bfi):
     misses = scored[:, :, 0] - TRUTH.to_numpy()
     assert 0.93 < (np.abs(misses) <= 1.96 * scored[:, :, 1]).mean() < 0.97
     fold = Fold(bfi, TRAIN, TEST, {"scores": BIG_FIVE, "probes": 0})
-    fixed = fold.take_fixed(12).errors @ bfi.interview(scores=BIG_FIVE).aimed.matrix.T
+    fixed = fold.take_fixed(12).errors @ bfi.interview(scores=BIG_FIVE).constraints.scores.matrix.T
     assert (misses**2).mean() < 0.96 * (fixed**2).mean()
 
 
 def test_the_rule_scores_the_variance_that_a_regression_on_the_answer_would_remove(bfi):
     interview = bfi.interview(scores=BIG_FIVE, answers={"A1": 2})
-    cov, A = interview.belief.answer_covariance(), interview.objective().scores
+    cov, A = interview.belief.answer_covariance(), interview.constraints.scores.standardised
     left = [np.trace(A @ (cov - np.outer(cov[j], cov[j]) / cov[j, j]) @ A.T) for j in range(1, 25)]
     assert np.allclose(rules.score_error(interview)[1:], np.trace(A @ cov @ A.T) - np.array(left))
 

@@ -1,4 +1,5 @@
 import os
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,7 @@ import pytest
 
 from survey_lib import DRAL, LinearBaseline, Study, experiment, simulate
 from survey_lib.claims import FAILS, HOLDS, UNCLEAR, Gap, gap, jackknife, judge, questions_needed, ranges, savings
-from survey_lib.study import study
+from survey_lib.study import cache
 
 METHODS = {"DRAL": DRAL(2), "random": (DRAL(2), "random")}
 
@@ -57,9 +58,29 @@ def test_resumes_from_finished_trials_and_never_reads_a_broken_one(yes_no, tmp_p
     assert ran == [1, 3] and resumed.equals(Study(yes_no, 4, 3, jobs=1).run({"DRAL": DRAL(2)}))
     run(1, seed=1)
     assert ran == [0]
-    monkeypatch.setattr(study, "source_digest", lambda: "edited")
+    monkeypatch.setattr(cache, "source_digest", lambda: "edited")
     run(1)
     assert ran == [0]
+
+
+def test_the_cache_tells_settings_rules_and_shares_apart(yes_no, tmp_path):
+    methods = {"one": DRAL(1), "two": DRAL(2), "noisy": DRAL(2, beta=3), "greedy": (DRAL(2), "greedy")}
+    cached, fresh = (Study(yes_no, 1, 3, jobs=1, cache=folder) for folder in (tmp_path, ""))
+    for (label, method), p in product(methods.items(), [1, 0.5]):
+        assert cached.run({label: method}, p).equals(fresh.run({label: method}, p)), (label, p)
+
+
+def test_a_repeated_share_is_run_once_and_bad_arguments_are_named(yes_no):
+    small = Study(yes_no, 1, 2, jobs=1)
+    assert small.run(METHODS, [1, 1.0]).equals(small.run(METHODS))
+    for arguments, cause in [
+        ((METHODS, "half"), "p is the share"),
+        ((METHODS, 0), "p is the share"),
+        ((METHODS, 1, -1), "up_to must be"),
+        (({"mine": DRAL},), "'mine' must be a model"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            small.run(*arguments)
 
 
 def test_jobs_do_not_change_the_numbers(yes_no):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -36,6 +38,16 @@ def test_unrelated_questions_are_not_reported_as_predicted():
     found = Validation(survey, 8)
     assert found.recovers(found.outcome(8)).estimate == pytest.approx(0.8, abs=0.03) and abs(found.predicted(8)) < 0.05
     assert "only what it asks for" in summary.decision(found, Form(found.model, 8), survey, 1000)
+
+
+def test_the_headline_interval_agrees_with_a_bootstrap(yes_no):
+    found = Validation(yes_no, 4)
+    text = summary.decision(found, Form(found.model, 4), yes_no, 1000)
+    stated = [int(number) / 100 for number in re.search(r"recovers (\d+)%.*?interval (\d+)% to (\d+)%", text).groups()]
+    after, before = found.loss(found.outcome(4)), found.loss(found.nothing_asked)
+    rows = np.random.default_rng(0).integers(len(after), size=(2000, len(after)))
+    recovered = 1 - after[rows].mean(axis=1) / before[rows].mean(axis=1)
+    assert stated == pytest.approx(np.quantile(recovered, [0.5, 0.025, 0.975]), abs=0.015)
 
 
 def test_a_questions_error_is_that_of_the_form_as_fielded():

@@ -7,11 +7,15 @@ from latex2mathml.converter import convert
 from sphinx.application import Sphinx
 
 project = html_title = "survey_lib"
-extensions = ["myst_nb", "sphinx.ext.autodoc"]
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 exclude_patterns = ["README.md"]  # index.md includes it
 myst_enable_extensions, myst_heading_anchors = ["dollarmath"], 3
 nb_execution_mode, nb_merge_streams = "off", True  # nbval has checked the stored outputs
-autodoc_member_order, autodoc_typehints = "bysource", "none"
+autodoc_default_options = {"members": True, "member-order": "bysource"}
+autodoc_typehints = "none"  # the docstrings give the types, with the shapes of arrays
+autodoc_inherit_docstrings = False
+napoleon_use_ivar, napoleon_use_param, napoleon_use_rtype = True, False, False
+toc_object_entries_show_parents = "hide"
 default_role = "literal"
 
 html_theme, html_static_path, html_css_files = "furo", ["static"], ["site.css"]

@@ -1,4 +1,4 @@
-"""Principal axes whose signs agree between fits and between machines."""
+"""Linear algebra: principal axes whose signs agree between fits and machines, and a covariance kept in factors."""
 
 import hashlib
 from collections.abc import Hashable, Iterable
@@ -9,9 +9,11 @@ import numpy as np
 
 def principal_axes(cov: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The largest eigenvalues and their eigenvectors, with signs that do not depend on LAPACK."""
-    values, vectors = np.linalg.eigh(cov)
-    values, vectors = np.maximum(values[::-1][:count], 0), vectors[:, ::-1][:, :count]
-    return values, vectors * np.where(vectors.sum(axis=0) < 0, -1.0, 1.0)
+    values, vectors = np.linalg.eigh(cov)  # smallest first
+    values = np.maximum(values[::-1][:count], 0)
+    vectors = vectors[:, ::-1][:, :count]
+    signs = np.where(vectors.sum(axis=0) < 0, -1.0, 1.0)
+    return values, vectors * signs
 
 
 def orientation(traits: np.ndarray, names: Iterable[Hashable]) -> np.ndarray:
@@ -25,19 +27,20 @@ def orientation(traits: np.ndarray, names: Iterable[Hashable]) -> np.ndarray:
 
 
 class Covariance(NamedTuple):
-    """C = factors^T factors + diag(extra). With few factors, nothing here grows as the square of the questions."""
+    """C = factors^T factors + diag(unique), as in factor analysis. With few factors, this is far smaller than C."""
 
-    factors: np.ndarray  # (factors, questions)
-    extra: np.ndarray
+    factors: np.ndarray  # (factors, d)
+    unique: np.ndarray  # (d,): the variance that each variable shares with no other
 
     @classmethod
     def of(cls, cov: np.ndarray) -> "Covariance":
         values, vectors = np.linalg.eigh(cov)
-        return cls(np.ascontiguousarray((vectors * np.sqrt(values.clip(0))).T), np.zeros(len(cov)))
+        factors = (vectors * np.sqrt(values.clip(0))).T
+        return cls(np.ascontiguousarray(factors), np.zeros(len(cov)))
 
     def dense(self) -> np.ndarray:
-        return self.factors.T @ self.factors + np.diag(self.extra)
+        return self.factors.T @ self.factors + np.diag(self.unique)
 
     def variance_of(self, sums: np.ndarray) -> np.ndarray:
-        """The variance of each weighted sum of the answers: the diagonal of A C A^T."""
-        return ((sums @ self.factors.T) ** 2).sum(axis=1) + sums**2 @ self.extra
+        """The variance of each weighted sum of the variables: the diagonal of A C A^T."""
+        return ((sums @ self.factors.T) ** 2).sum(axis=1) + sums**2 @ self.unique

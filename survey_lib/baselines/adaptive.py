@@ -13,23 +13,58 @@ class AdaptiveRegressionBaseline(FixedFormBaseline):
 
     A yes/no answer predicted at p has variance p (1 - p), so a question that is all but settled has little left to
     explain. On a longer scale, the variance is taken to be in proportion to (p - lowest) (highest - p).
+
+    Parameters
+    ----------
+    ridge : float, default 0.1
+        The regression's penalty, as a share of each question's variance. On a yes/no question, 0.1 is about 0.02.
+
+    Examples
+    --------
+    >>> from survey_lib import AdaptiveRegressionBaseline, simulate
+    >>> interview = AdaptiveRegressionBaseline().fit(simulate(300, 8).responses).interview()
+    >>> interview.answer(interview.next_question(), 1)
+    >>> bool(interview.predict().between(0, 1).all())
+    True
     """
 
     def condition(self, levels: np.ndarray) -> FixedGuess:
         expected, training_error, cov = super().condition(levels)
-        return FixedGuess(expected, training_error, self.rescaled(cov, expected))
+        return FixedGuess(expected, training_error, self._rescaled(cov, expected))
 
-    def rescaled(self, cov: np.ndarray, expected: np.ndarray) -> np.ndarray:
-        """Everybody's residual covariance, with each variance times this respondent's room / the average room."""
-        room = (expected - self.lowest_) * (self.highest_ - expected)
+    def _rescaled(self, cov: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        """The residual covariance, with each variance scaled by how near this respondent is to an end of the scale."""
+        # The most variance that a mean allows is (mean - lowest) (highest - mean): the Bhatia-Davis bound.
+        bound = (expected - self.lowest_) * (self.highest_ - expected)
         explained = self.covariance_.diagonal() - cov.diagonal()
-        average_room = (self.means_ - self.lowest_) * (self.highest_ - self.means_) - explained
-        ratio = np.sqrt((room + 1e-9) / np.maximum(average_room, cov.diagonal() + 1e-9))
-        return cov * np.outer(ratio, ratio)
+        average_bound = (self.means_ - self.lowest_) * (self.highest_ - self.means_) - explained
+        sd_ratio = np.sqrt((bound + 1e-9) / np.maximum(average_bound, cov.diagonal() + 1e-9))
+        return cov * np.outer(sd_ratio, sd_ratio)
 
 
 class NeuralNetworkBaseline(AdaptiveRegressionBaseline):
-    """scikit-learn's `MLPRegressor`, trained on masked answers. It chooses questions as adaptive regression does."""
+    """scikit-learn's `MLPRegressor`, trained on masked answers. It chooses questions as adaptive regression does.
+
+    Parameters
+    ----------
+    ridge : float, default 0.1
+        The regression's penalty, as a share of each question's variance. On a yes/no question, 0.1 is about 0.02.
+    random_state : int or None, default 0
+        The seed of the masks, and of the network.
+
+    Attributes
+    ----------
+    network_ : MLPRegressor
+        From the standardised answers, and a mask of which are given, to all the answers.
+
+    Examples
+    --------
+    >>> from survey_lib import NeuralNetworkBaseline, simulate
+    >>> interview = NeuralNetworkBaseline().fit(simulate(100, 8).responses).interview()
+    >>> interview.answer(interview.next_question(), 1)
+    >>> bool(interview.predict().between(0, 1).all())
+    True
+    """
 
     def __init__(self, ridge: float = 0.1, *, random_state: int | None = 0) -> None:
         self.ridge = ridge
@@ -41,7 +76,9 @@ class NeuralNetworkBaseline(AdaptiveRegressionBaseline):
         super().learn(responses)
         self._sd = np.sqrt(self.covariance_.diagonal() + 1e-9)
         # Where an answer is missing, the network is taught regression's guess at it.
-        filled = np.where(self.observed_, self.data_, [self.guess(levels).expected for levels in responses.levels])
+        guesses = [self.guess(levels).expected for levels in responses.levels]
+        filled = np.where(self.observed_, self.data_, guesses)
+        # Each training example is a respondent, with up to half of their answers shown.
         rng = np.random.default_rng(self.random_state)
         rows = rng.integers(len(filled), size=min(40 * len(filled), 20_000))
         shown = self.observed_[rows] & (rng.random(filled[rows].shape) < rng.uniform(0, 0.5, (len(rows), 1)))
@@ -56,7 +93,10 @@ class NeuralNetworkBaseline(AdaptiveRegressionBaseline):
 
     def condition(self, levels: np.ndarray) -> FixedGuess:
         _, training_error, cov = FixedFormBaseline.condition(self, levels)
-        standard, shown = (self._codes[self._rows, levels] - self.means_) / self._sd, levels >= 0
-        expected = self.means_ + self._sd * self.network_.predict(np.hstack([standard * shown, shown])[None])[0]
+        levels = self._checked(levels)
+        shown = levels >= 0
+        standard = (self.codes_[self._columns, levels] - self.means_) / self._sd
+        inputs = np.hstack([standard * shown, shown])
+        expected = self.means_ + self._sd * self.network_.predict(inputs[None])[0]
         expected = expected.clip(self.lowest_, self.highest_)
-        return FixedGuess(expected, training_error, self.rescaled(cov, expected))
+        return FixedGuess(expected, training_error, self._rescaled(cov, expected))

@@ -10,6 +10,8 @@ from survey_lib.responses import Responses
 
 
 class FixedGuess(NamedTuple):
+    """A `Guess`, with the covariance of the residuals."""
+
     expected: np.ndarray
     training_error: np.ndarray
     cov: np.ndarray
@@ -19,9 +21,26 @@ class FixedGuess(NamedTuple):
 
 
 class FixedFormBaseline(Baseline):
-    """Ridge regression, asking everyone the question that explains the most total variance next.
+    """The best fixed short form: ridge regression, asking everyone what explains the most total variance next.
 
-    `ridge` is a share of each question's variance: 0.1 is about 0.02 on a yes/no question.
+    Parameters
+    ----------
+    ridge : float, default 0.1
+        The regression's penalty, as a share of each question's variance. On a yes/no question, 0.1 is about 0.02.
+
+    Attributes
+    ----------
+    covariance_ : ndarray of shape (d, d)
+        The covariance of the training answers.
+
+    Examples
+    --------
+    Whatever the first answer is, the second question is the same.
+
+    >>> from survey_lib import FixedFormBaseline, simulate
+    >>> model = FixedFormBaseline().fit(simulate(300, 8).responses)
+    >>> model.interview(answers={"sim1": 0}).next_question() == model.interview(answers={"sim1": 1}).next_question()
+    True
     """
 
     default_rule = "total_variance"
@@ -37,13 +56,16 @@ class FixedFormBaseline(Baseline):
 
     def solve(self, asked: np.ndarray) -> Fit:
         cov = self.covariance_
-        among = cov[np.ix_(asked, asked)] + np.diag(self.ridge * cov.diagonal()[asked] + 1e-9)
-        weights = np.linalg.solve(among, cov[asked])
-        return Fit(
-            self.means_ - self.means_[asked] @ weights, weights, cov.diagonal() - (weights * cov[asked]).sum(axis=0)
-        )
+        # w = (C_OO + ridge)^-1 C_Oj
+        penalty = np.diag(self.ridge * cov.diagonal()[asked] + 1e-9)
+        weights = np.linalg.solve(cov[np.ix_(asked, asked)] + penalty, cov[asked])
+        intercept = self.means_ - self.means_[asked] @ weights
+        residual_variance = cov.diagonal() - (weights * cov[asked]).sum(axis=0)
+        return Fit(intercept, weights, residual_variance)
 
     def condition(self, levels: np.ndarray) -> FixedGuess:
-        asked, unasked = self._rows[levels >= 0], levels < 0
-        left = self.covariance_ - self.covariance_[:, asked] @ self.solved(asked).weights
-        return FixedGuess(*self.guess(levels), left * np.outer(unasked, unasked))
+        levels = self._checked(levels)
+        asked = self._columns[levels >= 0]
+        residual_cov = self.covariance_ - self.covariance_[:, asked] @ self._solved(asked).weights
+        unasked = levels < 0
+        return FixedGuess(*self.guess(levels), residual_cov * np.outer(unasked, unasked))

@@ -1,6 +1,7 @@
 """The paper's regression baselines (Algorithms 2 to 4), fitted by statsmodels."""
 
 import warnings
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -27,7 +28,7 @@ def least_squares(target: np.ndarray, design: np.ndarray) -> Any:
     relative = result.model.wexog_singular_values / result.model.wexog_singular_values.max()
     if not ((relative > 1e-15) & (relative < 1e-9)).any():
         return result
-    # statsmodels took a rounding error for a real direction. Rows that act as a faint ridge pin it to zero.
+    # Rounding left a zero singular value just above statsmodels's cut-off. A faint ridge, as extra rows, cures it.
     size = design.shape[1]
     padded = np.concatenate([target, np.zeros((size, *target.shape[1:]))])
     return _fit(padded, np.vstack([design, 1e-4 * np.eye(size)]))
@@ -38,39 +39,99 @@ def with_constant(columns: np.ndarray) -> np.ndarray:
 
 
 class Regression(Baseline):
-    def design(self, j: int, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        """The training rows, design matrix and column names of the regression that predicts question j."""
-        raise NotImplementedError
+    """The base of the paper's three regressions.
+
+    Examples
+    --------
+    >>> from survey_lib import LinearBaseline, simulate
+    >>> result = LinearBaseline().fit(simulate(300, 8).responses).regression("sim3", given=["sim1", "sim2"])
+    >>> result.params.index.tolist(), result.nobs
+    (['const', 'sim1', 'sim2'], 300.0)
+    """
 
     def regression(self, question: Hashable, given: Iterable[Hashable] = ()) -> Any:
-        """The statsmodels result behind the prediction of `question`, once the questions `given` are answered."""
+        """Look at the regression behind a prediction.
+
+        Parameters
+        ----------
+        question : name
+            The question to predict.
+        given : list of names, optional
+            The questions that have been answered.
+
+        Returns
+        -------
+        statsmodels RegressionResults
+            With `params`, `summary()` and so on.
+        """
         interview = self.interview()
-        j, asked = interview.position(question), np.array(sorted(interview.positions(given)), dtype=int)
-        rows, design, names = self.design(j, asked)
+        j = interview.position(question)
+        asked = np.array(sorted(interview.positions(given)), dtype=int)
+        rows, design, names = self._design_for(j, asked)
         model = least_squares(self.data_[rows, j], design).model
         return _fit(pd.Series(model.endog, name=str(question)), pd.DataFrame(model.exog, columns=["const", *names]))
 
-    def named(self, columns: Iterable[int]) -> list[str]:
+    def _design_for(self, j: int, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """The training rows, design matrix and column names of the regression that predicts question j."""
+        raise NotImplementedError
+
+    def _named(self, columns: Iterable[int]) -> list[str]:
         return [str(self.names_[k]) for k in columns]
 
 
 class LinearBaseline(Regression):
-    """Algorithm 2: regress every question on those asked, and ask the one with the largest training error."""
+    """Algorithm 2: regress every question on those asked, and ask the one with the largest training error.
+
+    It has no settings, and it learns from complete rows only.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from survey_lib import LinearBaseline
+    >>> past = pd.DataFrame({"tea": [1, 1, 1, 1, 0, 0], "cake": [1, 1, 1, 0, 0, 0]})
+    >>> model = LinearBaseline().fit(past)
+    >>> model.interview(answers={"tea": 1}).predict().round(2).to_dict()
+    {'tea': 1.0, 'cake': 0.75}
+    >>> print(model.regression("cake", given=["tea"]).params["tea"].round(2))
+    0.75
+    """
 
     needs_complete_rows = True
-
-    def design(self, j: int, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        return self.observed_[:, j], with_constant(self.data_[:, asked]), self.named(asked)
 
     def solve(self, asked: np.ndarray) -> Fit:
         # argmin sum_i (b_j + sum_k w_kj D_ik - D_ij)^2. Every j has the same design, so one fit serves them all.
         design = with_constant(self.data_[:, asked])
         params = least_squares(self.data_, design).params.reshape(len(asked) + 1, -1)
-        return Fit(params[0], params[1:], self.mean_squared(design @ params))
+        return Fit(params[0], params[1:], self._training_error(design @ params))
+
+    def _design_for(self, j: int, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        return self.observed_[:, j], with_constant(self.data_[:, asked]), self._named(asked)
 
 
 class CompleteCaseBaseline(Regression):
-    """Algorithm 3: regress on as many asked questions as leave `min_rows` (the paper's K) complete respondents."""
+    """Algorithm 3, the complete case method (CCM): regress on as many asked questions as leave enough complete rows.
+
+    Parameters
+    ----------
+    min_rows : int, default 50
+        The paper's K: the fewest training respondents that a regression may rest on.
+
+    Attributes
+    ----------
+    order_ : list of int
+        The positions of the questions, in the order in which it asks them.
+
+    Examples
+    --------
+    With half the answers missing, 300 respondents can support a regression on only one of three asked questions.
+
+    >>> import numpy as np
+    >>> from survey_lib import CompleteCaseBaseline, simulate
+    >>> past = simulate(300, 8).responses.thin(0.5, np.random.default_rng(0))
+    >>> result = CompleteCaseBaseline(min_rows=55).fit(past).regression("sim8", given=["sim1", "sim2", "sim3"])
+    >>> len(result.params.drop("const"))
+    1
+    """
 
     def __init__(self, min_rows: int = 50) -> None:
         self.min_rows = min_rows
@@ -78,102 +139,153 @@ class CompleteCaseBaseline(Regression):
     def learn(self, responses: Responses) -> None:
         require_count("min_rows", self.min_rows, 1)
         super().learn(responses)
-        self._regressions: dict[tuple, tuple[np.ndarray, float]] = {}
-        self._variances = self.mean_squared(self.means_)
+        self._regressions: dict[tuple, tuple[np.ndarray, float]] = {}  # (j, its subset) -> (params, training error)
+        self._variances = self._training_error(self.means_)
         self._answered = np.ascontiguousarray(np.packbits(self.observed_.T, axis=1))  # a bit for each respondent
         # Subsets grow in the order in which this method asks, whatever order the answers arrived in.
         self.order_: list[int] = []
         available = np.ones(len(self.means_), dtype=bool)
         while available.any():
-            self.order_.append(
-                best(self.solved(np.flatnonzero(~available)).training_error * self.importance_, available)
-            )
-            available[self.order_[-1]] = False
+            training_error = self._solved(np.flatnonzero(~available)).training_error
+            j = best(training_error * self.importance_, available)
+            self.order_.append(j)
+            available[j] = False
+
+    def solve(self, asked: np.ndarray) -> Fit:
+        ordered, keeps, rows = self._subsets(asked)
+        keeps[asked] = False
+        subsets = {j: ordered[keeps[j]] for j in np.flatnonzero(keeps.any(axis=1)).tolist()}
+
+        # Questions with the same subset and the same complete rows share one fit.
+        alike = defaultdict(list)
+        for j, subset in subsets.items():
+            if (j, subset.tobytes()) not in self._regressions:
+                alike[subset.tobytes(), rows[j].tobytes()].append(j)
+        for targets in alike.values():
+            self._regress(targets, subsets[targets[0]], rows[targets[0]])
+
+        # A question with an empty subset is predicted by its mean.
+        fit = Fit(self.means_.copy(), np.zeros((len(asked), len(self.means_))), self._variances.copy())
+        for j, subset in subsets.items():
+            params, fit.training_error[j] = self._regressions[j, subset.tobytes()]
+            fit.intercept[j] = params[0]
+            fit.weights[asked.searchsorted(subset), j] = params[1:]
+        return fit
 
     def _subsets(self, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The asked questions in order; and for each target, which of them it keeps, and its complete rows."""
+        """Grow each question's subset of O greedily, while at least K rows stay complete.
+
+        Returns the asked questions in order; a (d, asked) mask of those that each question keeps; and a (d, n) mask of
+        its complete rows, the paper's I.
+        """
         wanted = set(asked.tolist())
         ordered = np.array([k for k in self.order_ if k in wanted], dtype=int)
-        rows, keeps = self._answered.copy(), np.zeros((len(self.means_), len(asked)), dtype=bool)
+        rows = self._answered.copy()
+        keeps = np.zeros((len(self.means_), len(asked)), dtype=bool)
         for position, k in enumerate(ordered):
             complete = rows & self._answered[k]
             keeps[:, position] = np.bitwise_count(complete).sum(axis=1) >= self.min_rows
             np.copyto(rows, complete, where=keeps[:, position, None])
         return ordered, keeps, np.unpackbits(rows, axis=1, count=len(self.data_)).view(bool)
 
-    def design(self, j: int, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    def _regress(self, targets: list[int], subset: np.ndarray, rows: np.ndarray) -> None:
+        data = self.data_[rows]
+        design = with_constant(data[:, subset])
+        params = least_squares(data[:, targets], design).params.reshape(len(subset) + 1, -1)
+        errors = ((design @ params - data[:, targets]) ** 2).mean(axis=0)
+        for j, own_params, error in zip(targets, params.T, errors, strict=True):
+            self._regressions[j, subset.tobytes()] = own_params, error
+
+    def _design_for(self, j: int, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
         ordered, keeps, rows = self._subsets(asked)
         subset = ordered[keeps[j]]
-        return rows[j], with_constant(self.data_[rows[j]][:, subset]), self.named(subset)
-
-    def solve(self, asked: np.ndarray) -> Fit:
-        fit = Fit(self.means_.copy(), np.zeros((len(asked), len(self.means_))), self._variances.copy())
-        ordered, keeps, rows = self._subsets(asked)
-        keeps[asked] = False
-        subsets = {j: ordered[keeps[j]] for j in np.flatnonzero(keeps.any(axis=1)).tolist()}  # others keep the mean
-        shared: dict[tuple[bytes, bytes], list[int]] = {}
-        for j, subset in subsets.items():
-            if (j, subset.tobytes()) not in self._regressions:
-                shared.setdefault((keeps[j].tobytes(), rows[j].tobytes()), []).append(j)
-        for group in shared.values():  # targets with the same rows and subset share one fit
-            subset, data = subsets[group[0]], self.data_[rows[group[0]]]
-            design = with_constant(data[:, subset])
-            params = least_squares(data[:, group], design).params.reshape(len(subset) + 1, -1)
-            errors = ((design @ params - data[:, group]) ** 2).mean(axis=0)
-            for j, column, error in zip(group, params.T, errors, strict=True):
-                self._regressions[j, subset.tobytes()] = column, error
-        for j, subset in subsets.items():
-            params, fit.training_error[j] = self._regressions[j, subset.tobytes()]
-            fit.intercept[j], fit.weights[asked.searchsorted(subset), j] = params[0], params[1:]
-        return fit
+        return rows[j], with_constant(self.data_[rows[j]][:, subset]), self._named(subset)
 
 
 class MissingIndicatorBaseline(Regression):
-    """Algorithm 4: regress each question on all the others, with a weight for each one's being missing."""
+    """Algorithm 4, the missing indicator method (MIM): regress each question on all the others, gaps included.
+
+    Each other question has one weight for its answer, and one for its being missing. There are no settings.
+
+    Attributes
+    ----------
+    intercept_ : ndarray of shape (d,)
+        The paper's b_j.
+    weights_, missing_weights_ : ndarray of shape (d, d)
+        Its w_kj and w~_kj.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from survey_lib import MissingIndicatorBaseline, simulate
+    >>> past = simulate(300, 3).responses.thin(0.75, np.random.default_rng(0))
+    >>> MissingIndicatorBaseline().fit(past).regression("sim3").params.index.tolist()
+    ['const', 'sim1', 'sim2', 'sim1 missing', 'sim2 missing']
+    """
 
     def learn(self, responses: Responses) -> None:
         super().learn(responses)
         d = len(self.means_)
         self._missing = 1.0 - self.observed_
-        self._columns = with_constant(np.hstack([self._filled, self._missing]))
-        self.intercept_, self.weights_, self.missing_weights_ = self.means_.copy(), np.zeros((d, d)), np.zeros((d, d))
+        self._design = with_constant(np.hstack([self._zero_filled, self._missing]))
+        self.intercept_ = self.means_.copy()
+        self.weights_ = np.zeros((d, d))
+        self.missing_weights_ = np.zeros((d, d))
         for j in np.flatnonzero(self.observed_.any(axis=0)).tolist():
-            rows, design, _ = self.design(j, self._rows)
+            rows, design, _ = self._design_for(j, self._columns)
             # With [design, target] = QR, the few rows of R give the same weights as all the respondents.
-            few = np.asarray(np.linalg.qr(np.column_stack([design, self.data_[rows, j]]), mode="r"))
-            params, others = least_squares(few[:, -1], few[:, :-1]).params, self._rows != j
+            R = np.asarray(np.linalg.qr(np.column_stack([design, self.data_[rows, j]]), mode="r"))
+            params = least_squares(R[:, -1], R[:, :-1]).params
+            others = self._columns != j
             self.intercept_[j] = params[0]
-            self.weights_[others, j], self.missing_weights_[others, j] = params[1:d], params[d:]
-
-    def design(self, j: int, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        rows, others = self.observed_[:, j], self._rows != j
-        columns = self._columns[rows][:, np.concatenate([[True], others, others])]
-        names = [str(name) for name in self.names_[others].tolist()]
-        return rows, columns, names + [f"{name} missing" for name in names]
+            self.weights_[others, j] = params[1:d]
+            self.missing_weights_[others, j] = params[d:]
 
     def solve(self, asked: np.ndarray) -> Fit:
         # x_j = b_j + sum over asked k of w_kj x_k + sum over unasked k of w~_kj
         intercept = self.intercept_ + np.delete(self.missing_weights_, asked, axis=0).sum(axis=0)
-        training = (
-            self._filled[:, asked] @ self.weights_[asked] + self._missing[:, asked] @ self.missing_weights_[asked]
-        )
-        return Fit(intercept, self.weights_[asked], self.mean_squared(intercept + training))
+        from_answers = self._zero_filled[:, asked] @ self.weights_[asked]
+        from_gaps = self._missing[:, asked] @ self.missing_weights_[asked]
+        return Fit(intercept, self.weights_[asked], self._training_error(intercept + (from_answers + from_gaps)))
+
+    def _design_for(self, j: int, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        rows = self.observed_[:, j]
+        others = self._columns != j
+        design = self._design[rows][:, np.concatenate([[True], others, others])]
+        names = [str(name) for name in self.names_[others].tolist()]
+        return rows, design, names + [f"{name} missing" for name in names]
 
 
 class RepairedMissingIndicatorBaseline(Baseline):
-    """MIM, refitted on the asked questions alone, so that no weight stands for a question that was never asked."""
+    """MIM, refitted on the asked questions alone, so that no weight stands for a question that was never asked.
+
+    It is not in the paper, and it has no settings.
+
+    Examples
+    --------
+    >>> from survey_lib import RepairedMissingIndicatorBaseline, simulate
+    >>> interview = RepairedMissingIndicatorBaseline().fit(simulate(300, 8).responses).interview()
+    >>> interview.answer(interview.next_question(), 1)
+    >>> bool(interview.predict().between(0, 1).all())
+    True
+    """
 
     def learn(self, responses: Responses) -> None:
         super().learn(responses)
-        # Columns: the constant, the answers with 0 for missing, the indicators. Each target has its own rows.
-        columns = with_constant(np.hstack([self._filled, ~self.observed_]))
-        self._grams = np.array([columns[rows].T @ columns[rows] for rows in self.observed_.T])
+        # The columns are the constant, the answers with 0 for missing, and the indicators.
+        design = with_constant(np.hstack([self._zero_filled, ~self.observed_]))
+        self._grams = np.array([design[rows].T @ design[rows] for rows in self.observed_.T])  # X^T X, for each j
 
     def solve(self, asked: np.ndarray) -> Fit:
-        d, used = len(self.means_), np.concatenate([[0], 1 + asked, 1 + len(self.means_) + asked])
-        gram, moment = self._grams[:, used[:, None], used], self._grams[self._rows, 1 + self._rows][:, used]
-        # The normal equations of every target at once. A faint ridge picks the minimum-norm solution.
-        params = np.linalg.solve(gram + 1e-6 * np.eye(len(used)), moment[:, :, None])[:, :, 0]
-        squares, counts = self._grams[range(d), 1 + self._rows, 1 + self._rows], self._grams[:, 0, 0]
-        error = (squares - (params * moment).sum(axis=1)) / np.maximum(counts, 1)
-        return Fit(np.where(counts > 0, params[:, 0], self.means_), params[:, 1 : 1 + len(asked)].T, error)
+        d, j = len(self.means_), self._columns
+        used = np.concatenate([[0], 1 + asked, 1 + d + asked])
+        # The normal equations, X^T X w = X^T y, of every question at once. A faint ridge picks the shortest solution.
+        xx = self._grams[:, used[:, None], used]
+        xy = self._grams[j, 1 + j][:, used]
+        params = np.linalg.solve(xx + 1e-6 * np.eye(len(used)), xy[:, :, None])[:, :, 0]
+
+        yy = self._grams[j, 1 + j, 1 + j]
+        n_rows = self._grams[:, 0, 0]
+        training_error = (yy - (params * xy).sum(axis=1)) / np.maximum(n_rows, 1)
+        intercept = np.where(n_rows > 0, params[:, 0], self.means_)
+        return Fit(intercept, params[:, 1 : 1 + len(asked)].T, training_error)

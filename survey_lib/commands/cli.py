@@ -131,8 +131,6 @@ def _declare_flags(options: dict) -> None:
 def main(arguments: list[str] | None = None) -> int:
     options = vars(parser().parse_args(arguments))
     command = options.pop("command")
-    # nbformat would load this checker of web addresses, which takes it most of a second and which we never use.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     # Being told to stop is treated like Ctrl-C, so that temporary copies of the answers are removed.
     stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     stops = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]  # nohup ignores SIGHUP

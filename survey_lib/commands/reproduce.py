@@ -14,6 +14,7 @@ from survey_lib.commands import chain, report
 from survey_lib.commands.own_survey import ESTIMATE, SHORTEN
 from survey_lib.outputs import Folder
 from survey_lib.study import workers
+from survey_lib.study.study import Study
 
 SHARING = ("05", "06", "07", "08", "09")
 REPRODUCED = ["claims.csv", "comparisons.csv", "savings.csv", "open_questions.csv"] + [
@@ -24,7 +25,7 @@ REPRODUCED = ["claims.csv", "comparisons.csv", "savings.csv", "open_questions.cs
 def reproduce(out: str, only: str | None = None, **settings: Any) -> None:
     """`settings` are the arguments of `Study`."""
     paths = [chain.find(only)] if only else [path for path in chain.notebooks() if path.stem not in (SHORTEN, ESTIMATE)]
-    study = sources.Study(**settings)  # bad settings or data stop here, before any notebook starts
+    study = Study(**settings)  # bad settings or data stop here, before any notebook starts
     with workers.backend(study.scheduler):
         print(study, flush=True)
     run(paths, settings, out, f"Knowing what to ask: {study.name}")

@@ -1,4 +1,4 @@
-"""What an interview aims at, and how much of it each question would explain."""
+"""What an interview aims at, and how much of it each question would explain by linear regression."""
 
 from typing import NamedTuple
 
@@ -9,19 +9,26 @@ from survey_lib._utils.linalg import Covariance
 
 
 class Objective(NamedTuple):
-    """What an interview tries to lower: sum_j weights_j error_j^2 + sum_s (scores_s . errors)^2."""
+    """The loss e^T M e of the prediction errors e, where M = diag(weights) + scores^T scores."""
 
-    weights: np.ndarray
-    scores: np.ndarray  # (scores, questions)
+    weights: np.ndarray  # (d,)
+    scores: np.ndarray  # (scores, d)
 
 
 @kernel
 def explained(cov: Covariance, objective: Objective) -> tuple[np.ndarray, np.ndarray]:
-    """Asking j lowers the objective by explained_j / variance_j, where explained_j = C_j^T M C_j and M = W + A^T A."""
-    factors, extra = cov
-    shared = (factors * factors).sum(axis=0)
-    total = (((factors * objective.weights) @ factors.T @ factors) * factors).sum(axis=0)
-    total += objective.weights * extra * (2 * shared + extra)
+    """Asking j lowers the objective by C_j^T M C_j / C_jj, where C_j is a column of the answers' covariance.
+
+    Returns the numerators and the denominators. C = F^T F + diag(unique) is never formed.
+    """
+    factors, unique = cov
+    weights = objective.weights
+    common = (factors * factors).sum(axis=0)
+    # sum_l weight_l C_lj^2: first for F^T F alone, and then with what the unique variance adds at l = j
+    total = (((factors * weights) @ factors.T @ factors) * factors).sum(axis=0)
+    total += weights * unique * (2 * common + unique)
     for s in range(len(objective.scores)):
-        total += ((factors @ objective.scores[s]) @ factors + objective.scores[s] * extra) ** 2
-    return total, shared + extra + 1e-12
+        score = objective.scores[s]
+        covariance_with_score = (factors @ score) @ factors + score * unique
+        total += covariance_with_score**2
+    return total, common + unique + 1e-12

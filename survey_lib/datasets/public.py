@@ -50,7 +50,24 @@ class Simulation(NamedTuple):
 
 
 def load_dataset(name: str) -> Responses:
-    """One of "epi", "ces2018", "bfi", "movielens" and "simulated". Yes and support are 1; no and oppose are 0."""
+    """Load one of the surveys that stand in for the paper's, which was never published.
+
+    Parameters
+    ----------
+    name : {"epi", "ces2018", "bfi", "movielens", "simulated"}
+        Which one. "ces2018" is downloaded on first use, and the others come with the installed packages.
+
+    Returns
+    -------
+    Responses
+        Yes and support are coded 1, and no and oppose 0.
+
+    Examples
+    --------
+    >>> from survey_lib import load_dataset
+    >>> load_dataset("bfi")
+    <Responses: 2800 respondents x 25 questions, 99% answered>
+    """
     if name == "epi":
         answers, wording = _psych("epi"), _psych("epi.dictionary")["Content"]
         return _responses(2 - answers, (0, 1), ("No", "Yes"), wording.to_dict())
@@ -73,25 +90,87 @@ def load_dataset(name: str) -> Responses:
 
 
 def running_example() -> tuple[Responses, pd.Series]:
-    """The course's first 499 complete respondents to `epi`, and all the answers of the 500th, "our newcomer"."""
+    """Load the example that runs through the notebooks.
+
+    Returns
+    -------
+    past : Responses
+        The first 499 complete respondents to `epi`.
+    newcomer : Series
+        All the answers of the 500th.
+
+    Examples
+    --------
+    >>> from survey_lib.datasets import running_example
+    >>> past, newcomer = running_example()
+    >>> len(past), len(newcomer)
+    (499, 57)
+    """
     complete = load_dataset("epi").complete()
     return complete.take(slice(499)), complete.to_frame().iloc[499]
 
 
 def topic(data: str, name: Hashable) -> str:
-    """A label that is safe to publish: this project's topic for a public question, or else the column's name."""
+    """Find a label that is safe to publish, since a question's own wording may be under copyright.
+
+    Parameters
+    ----------
+    data : str
+        The name of a data set.
+    name : name
+        One of its questions.
+
+    Returns
+    -------
+    str
+        This project's topic for a public question, or else the column's name.
+
+    Examples
+    --------
+    >>> from survey_lib.datasets import topic
+    >>> topic("my_survey.csv", "Q1")
+    'Q1'
+    """
     return TOPICS.get(data, {}).get(str(name), str(name))
 
 
 def simulate(
     n_respondents: int = 1500, n_questions: int = 56, n_traits: int = 5, n_levels: int = 2, random_state: int = 0
 ) -> Simulation:
-    """Draw a survey from DRAL's own priors, with every respondent's thresholds at their prior means."""
+    """Draw a survey from DRAL's own priors, with every respondent's thresholds at their prior means.
+
+    Parameters
+    ----------
+    n_respondents, n_questions : int, default 1500 and 56
+        The size of the survey. The defaults are the paper's.
+    n_traits : int, default 5
+        The paper's h.
+    n_levels : int, default 2
+        The paper's L: the length of every scale.
+    random_state : int, default 0
+        The seed.
+
+    Returns
+    -------
+    Simulation
+        The `responses`, to questions named sim1, sim2 and so on, and the true `respondent_traits`, `question_traits`,
+        `respondent_bias` and `question_bias` behind them.
+
+    Examples
+    --------
+    >>> from survey_lib import simulate
+    >>> truth = simulate(100, 10, n_traits=2, n_levels=5)
+    >>> truth.responses.questions[0].codes, truth.question_traits.shape
+    ((0, 1, 2, 3, 4), (10, 2))
+    """
     rng = np.random.default_rng(random_state)
-    s, t = rng.normal(size=(n_respondents, n_traits)), rng.normal(size=(n_questions, n_traits))
-    b_s, b_t = rng.normal(size=n_respondents), rng.normal(size=n_questions)
-    ratings = s @ t.T + b_s[:, None] + b_t + rng.normal(size=(n_respondents, n_questions))
-    levels = np.digitize(ratings, np.arange(1, n_levels) - n_levels / 2).astype(np.int8)
+    s = rng.normal(size=(n_respondents, n_traits))
+    t = rng.normal(size=(n_questions, n_traits))
+    b_s = rng.normal(size=n_respondents)
+    b_t = rng.normal(size=n_questions)
+    noisy_ratings = s @ t.T + b_s[:, None] + b_t + rng.normal(size=(n_respondents, n_questions))
+    thresholds = np.arange(1, n_levels) - n_levels / 2
+    levels = np.digitize(noisy_ratings, thresholds).astype(np.int8)
     questions = tuple(Question(f"sim{j + 1}", tuple(range(n_levels))) for j in range(n_questions))
     return Simulation(Responses(levels, questions), s, t, b_s, b_t)
 

@@ -1,4 +1,4 @@
-"""CalibratedDRAL: DRAL with its priors learned from the training answers."""
+"""CalibratedDRAL: DRAL with its priors learned from the training answers. It is not in the paper."""
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -11,26 +11,63 @@ from survey_lib.dral.gibbs import Sampler
 from survey_lib.dral.respondent import Mixture, condition
 from survey_lib.responses import Responses
 
-VALIDATION_SIZE = 1000  # the most people on whom groups are judged
+VALIDATION_SIZE = 1000  # the most held-out respondents on whom groups are tested
 
 
 class CalibratedDRAL(BayesianModel):
-    """The model to use on real surveys. The settings are ceilings: it learns how much of each the data supports.
+    """The model to use on real surveys: DRAL with hierarchical priors, fitted by Gibbs sampling.
 
-    Unless `n_traits` is given, there is room for one trait to every four answers in a typical row, from 16 to 48:
-    long questionnaires have many narrow topics. Without `learn_priors`, it keeps the paper's, to show what they cost.
+    Its settings are ceilings. It learns how many traits and groups the data support, and how large they are.
 
-    After `fit`, `question_traits_` holds the loadings on uncorrelated, unit-variance traits, strongest first;
-    `n_traits_` counts those that carry 2% or more of the ratings' variance; `n_groups_` is 1 unless groups help;
-    `bias_variance_` and `style_variance_` are the sizes of respondent bias and of response style.
+    Parameters
+    ----------
+    n_traits : int, optional
+        The most traits. By default there is one for every four answers in a typical row, and from 16 to 48 in all,
+        since long questionnaires have many narrow topics.
+    n_groups : int, default 6
+        The most groups, such as political camps, that the population may fall into. Groups are kept only if they
+        explain held-out respondents better than one Gaussian does.
+    response_style : bool, default True
+        Let each respondent favour the middle or the ends of a scale.
+    n_sweeps : int, default 120
+        The sweeps of the sampler that are averaged. Its burn-in is in proportion.
+    learn_priors : bool, default True
+        If False, keep the paper's N(0, 1) priors, to show what they cost.
+    random_state : int or None, default 0
+        The sampler's seed.
+
+    Attributes
+    ----------
+    question_traits_ : ndarray of shape (d, h)
+        Each question's loadings on uncorrelated traits of unit variance, with the strongest trait first.
+    n_traits_ : int
+        How many traits carry 2% or more of the ratings' variance.
+    n_groups_ : int
+        How many groups were kept.
+    bias_variance_, style_variance_ : float
+        How much respondents differ in their average rating, and in their response style.
+
+    Examples
+    --------
+    >>> from survey_lib import CalibratedDRAL, load_dataset
+    >>> model = CalibratedDRAL().fit(load_dataset("bfi").take(slice(500)))
+    >>> interview = model.interview(answers={"N1": 6})
+    >>> bool(interview.predict()["N2"] > model.interview().predict()["N2"])
+    True
     """
 
     default_rule = "expected_error"
 
     def __init__(
-        self, n_traits: int | None = None, *, n_groups: int = 6, response_style: bool = True, n_sweeps: int = 120,
-        learn_priors: bool = True, random_state: int | None = 0,
-    ) -> None:  # fmt: skip
+        self,
+        n_traits: int | None = None,
+        *,
+        n_groups: int = 6,
+        response_style: bool = True,
+        n_sweeps: int = 120,
+        learn_priors: bool = True,
+        random_state: int | None = 0,
+    ) -> None:
         self.n_traits = n_traits
         self.n_groups = n_groups
         self.response_style = response_style
@@ -42,83 +79,98 @@ class CalibratedDRAL(BayesianModel):
         require_count("n_groups", self.n_groups, 1)
         require_count("n_sweeps", self.n_sweeps, 20)
         responses = responses.take((responses.levels >= 0).any(axis=1))
-        answers = (responses.levels >= 0).sum() // len(responses)
-        self._max_traits = int(np.clip(answers // 4, 16, 48)) if self.n_traits is None else self.n_traits
+        answers_per_row = (responses.levels >= 0).sum() // len(responses)
+        self._max_traits = int(np.clip(answers_per_row // 4, 16, 48)) if self.n_traits is None else self.n_traits
         require_count("n_traits", self._max_traits, 1)
-        rng = np.random.default_rng(self.random_state)
         with threadpool_limits(1):  # the matrices are small, and BLAS threads only get in one another's way
-            self._apart = blocks.never_together(responses.levels)
-            self._average(self._warm_up(responses, rng), self.n_sweeps)
+            self._blocks = blocks.never_together(responses.levels)
+            chain = self._burn_in(responses, np.random.default_rng(self.random_state))
+            self._average(chain, self.n_sweeps)
 
-    def _warm_up(self, responses: Responses, rng: np.random.Generator) -> Sampler:
-        """A chain past its burn-in. If there may be groups, a quarter of the people are kept back to judge them."""
-        # Groups would link blocks that nobody answered together.
-        try_groups = self.learn_priors and self.n_groups > 1 and not self._apart and len(responses) >= 40
+    def _burn_in(self, responses: Responses, rng: np.random.Generator) -> Sampler:
+        """Start a chain. If there may be groups, a quarter of the respondents are held out at first, to test them."""
+        # Groups would link blocks of questions that nobody answered together.
+        try_groups = self.learn_priors and self.n_groups > 1 and not self._blocks and len(responses) >= 40
         everyone = responses.take(rng.permutation(len(responses)))
-        first = everyone.take(slice(len(everyone) * 3 // 4 if try_groups else None))
-        chain = Sampler(first, min(self._max_traits, len(responses.questions)) + 1, self.response_style, rng)
+        n_train = len(everyone) * 3 // 4 if try_groups else len(everyone)
+        n_traits = min(self._max_traits, len(responses.questions)) + 1  # one more, for respondent bias
+        chain = Sampler(everyone.take(slice(n_train)), n_traits, self.response_style, rng)
         if not self.learn_priors:
             chain.fix_priors()
         chain.run(self.n_sweeps // 6, relaxation=0)  # far from the posterior, over-relaxing would only overshoot
-        if try_groups:
-            chain.regroup(self.n_groups)
-            chain.run(self.n_sweeps // 6)
-            self._average(chain, self.n_sweeps // 4)
-            if not self._groups_help(everyone.levels[len(first) :][:VALIDATION_SIZE]):
-                chain.regroup(1)
-            chain.admit(everyone.levels)
-        chain.run(self.n_sweeps // 12 if try_groups else self.n_sweeps // 3)
+        if not try_groups:
+            chain.run(self.n_sweeps // 3)
+            return chain
+
+        chain.regroup(self.n_groups)
+        chain.run(self.n_sweeps // 6)
+        self._average(chain, self.n_sweeps // 4)
+        if not self._groups_help(everyone.levels[n_train:][:VALIDATION_SIZE]):
+            chain.regroup(1)
+        chain.admit(everyone.levels)
+        chain.run(self.n_sweeps // 12)
         return chain
 
-    def _groups_help(self, unseen: np.ndarray) -> bool:
-        """Do the groups explain these people better than one Gaussian does, by more than a standard error?"""
-        mean, cov = self.population_.moments()
-        grouped, single = (
-            np.array([condition(self.bank_, population, levels, 1)[1] for levels in unseen])
-            for population in (self.population_, Mixture(np.ones(1), mean[None], cov[None]))
-        )
-        gain = grouped - single
+    def _groups_help(self, held_out: np.ndarray) -> bool:
+        """Is the log marginal likelihood higher with groups than with one Gaussian, by more than a standard error?"""
+
+        def log_evidence(population: Mixture) -> np.ndarray:
+            return np.array([condition(self.bank_, population, levels, 1)[1] for levels in held_out])
+
+        gain = log_evidence(self.population_) - log_evidence(Mixture.of_one(*self.population_.moments()))
         return bool(gain.mean() > gain.std() / np.sqrt(len(gain)))
 
     def _average(self, chain: Sampler, sweeps: int) -> None:
         """Traits can rotate from draw to draw, so average what cannot: each group's mean and covariance of ratings."""
-        groups, d = len(chain.weights), len(chain.t)
-        weights, first, second, others = np.zeros(groups), np.zeros((groups, d)), np.zeros((groups, d, d)), []
+        n_groups, d = len(chain.weights), len(chain.t)
+        total_weight = np.zeros(n_groups)
+        first_moment = np.zeros((n_groups, d))
+        second_moment = np.zeros((n_groups, d, d))
+        thresholds, style_variances = [], []
         for _ in range(sweeps // 2):
             chain.run(2)
-            mean, cov = chain.means @ chain.t.T + chain.bias, np.linalg.inv(chain.precisions)
-            weights += chain.weights
-            first += chain.weights[:, None] * mean
+            means = chain.means @ chain.t.T + chain.bias
+            trait_covs = np.linalg.inv(chain.precisions)
+            total_weight += chain.weights
             for g, weight in enumerate(chain.weights):
-                second[g] += weight * (chain.t @ cov[g] @ chain.t.T + np.outer(mean[g], mean[g]))
-            others.append((chain.thresholds[chain.inner], chain.style_variance))
-        thresholds, style_variance = (np.mean(draws, axis=0) for draws in zip(*others, strict=True))
-        self.style_variance_ = float(style_variance)
+                first_moment[g] += weight * means[g]
+                second_moment[g] += weight * (chain.t @ trait_covs[g] @ chain.t.T + np.outer(means[g], means[g]))
+            thresholds.append(chain.thresholds[chain.inner])
+            style_variances.append(chain.style_variance)
+        self.style_variance_ = float(np.mean(style_variances))
 
-        kept = weights > 0.005 * weights.sum()
-        weights, means = weights[kept], first[kept] / weights[kept, None]
-        covs = second[kept] / weights[:, None, None] - means[:, :, None] * means[:, None]
-        if self._apart:
-            covs = blocks.unlinked(covs[0], self._apart)[None]
-        self._prepare_interviews(Mixture(weights / weights.sum(), means, covs), thresholds, chain.n_levels)
+        kept = total_weight > 0.005 * total_weight.sum()
+        weights = total_weight[kept]
+        means = first_moment[kept] / weights[:, None]
+        covs = second_moment[kept] / weights[:, None, None] - means[:, :, None] * means[:, None]
+        if self._blocks:
+            covs = blocks.completed_covariance(covs[0], self._blocks)[None]
+        self._prepare_interviews(Mixture(weights / weights.sum(), means, covs), np.mean(thresholds, axis=0))
 
-    def _prepare_interviews(self, ratings: Mixture, thresholds: np.ndarray, n_levels: np.ndarray) -> None:
-        """A new respondent is x = (s, u): the ratings' principal components, and response style."""
-        bias, total = ratings.moments()
-        values, vectors = principal_axes(total, (self._max_traits + 1) * (2 if self._apart else 1))
+    def _prepare_interviews(self, ratings: Mixture, thresholds: np.ndarray) -> None:
+        """A new respondent is w = (s, style), where s are the principal components of the ratings."""
+        bias, cov = ratings.moments()
+        n_components = (self._max_traits + 1) * (2 if self._blocks else 1)
+        values, vectors = principal_axes(cov, n_components)
         vectors *= orientation(vectors, self.names_)
-        loadings, to_traits = vectors * np.sqrt(values), vectors * (values > 1e-9) / np.sqrt(values + 1e-12)
-        self.question_traits_ = loadings[:, : self._max_traits]  # the one component more makes room for respondent bias
-        self.n_traits_ = int((values[: self._max_traits] > 0.02 * (total.trace() + len(total))).sum())
-        self.n_groups_ = len(ratings.weights)
-        self.bias_variance_ = float(total.mean())  # the variance of a respondent's average rating
-        noise = 1 + total.diagonal() - (loadings**2).sum(axis=1)  # plus what the components leave out
+        loadings = vectors * np.sqrt(values)
 
-        # margin = s.t + b - threshold * (1 + u), with u scaled to unit variance
-        question = np.repeat(np.arange(len(n_levels)), n_levels - 1)
+        self.question_traits_ = loadings[:, : self._max_traits]
+        noisy_variance = cov.trace() + len(cov)
+        self.n_traits_ = int((values[: self._max_traits] > 0.02 * noisy_variance).sum())
+        self.n_groups_ = len(ratings.weights)
+        self.bias_variance_ = float(cov.mean())  # the variance of a respondent's average rating
+
+        # margin = s . t + b - threshold * (1 + style) + noise, with the style scaled to unit variance
+        question = np.repeat(np.arange(len(cov)), self.n_levels_ - 1)
         slope = np.column_stack([loadings[question], -thresholds * np.sqrt(self.style_variance_)])
-        self.freeze(slope, bias[question] - thresholds, noise)
+        noise = 1 + cov.diagonal() - (loadings**2).sum(axis=1)  # which takes in what the components leave out
+        self._freeze(slope, bias[question] - thresholds, noise)
+
+        # Each group's distribution of ratings, turned into one of w. Its last entry, the style, is N(0, 1) in all.
+        to_traits = vectors * (values > 1e-9) / np.sqrt(values + 1e-12)
         means = np.pad((ratings.means - bias) @ to_traits, [(0, 0), (0, 1)])
-        covs = np.pad(to_traits.T @ ratings.covs @ to_traits, [(0, 0), (0, 1), (0, 1)]) + 1e-9 * np.eye(len(values) + 1)
+        covs = np.pad(to_traits.T @ ratings.covs @ to_traits, [(0, 0), (0, 1), (0, 1)])
+        covs += 1e-9 * np.eye(len(values) + 1)
         covs[:, -1, -1] = 1.0
         self.population_ = Mixture(ratings.weights, means, covs)

@@ -1,8 +1,25 @@
-"""Expectation propagation for DRAL's training answers. Notebook 04 derives it and repeats it in NumPy.
+"""Expectation propagation (EP) for DRAL's training answers: the posterior of the paper's Equation 1.
 
-Gaussians are stored in natural parameters, [0] = precision and [1] = precision * mean, so that dividing by a
-site is a subtraction. Answers are sorted by question, and a block of one question's answers is updated at
-once: its respondents are distinct, so each inner loop is plain arithmetic that the compiler vectorises.
+Read notebook 04b first. It has this algorithm in twenty lines of NumPy, and this file is its fast equivalent.
+
+Respondent i gives question j the level r when
+
+    theta_i,r  <  s_i . t_j + b_si + b_tj + N(0, beta^2)  <  theta_i,r+1
+
+EP gives every trait, bias and threshold an independent Gaussian: its prior, times a site for each answer that involves
+it. `sweep` redoes every answer's sites once, in these steps:
+
+    step                                      notebook 04b                 here
+    cavity = posterior / site                 S[i] - s_sites[i, j]         `_respondent_cavities`, `_question_cavities`
+    the noisy rating's mean and variance      `rating_moments`             `_rating_moments`
+    tilt: the derivatives of log Z            `gradient_and_curvature`     `_tilt_yes_no`, or `_tilt_ordinal`
+    new site = projection / cavity, damped    `new_site`, and the change   `_update_sites`
+    posterior *= new site / old site          S[i] += change               `_update_respondents`, `_update_question`
+
+The notebook takes one answer at a time. Here, a *block* of up to 128 answers to one question is updated at once, all
+from the same posterior for that question. Their respondents are distinct, so each step is a plain loop over the block
+that the compiler can vectorise. In those loops, a is an answer's place in the block and k is a trait or the bias.
+The steps write into arrays that `sweep` makes once.
 """
 
 from typing import NamedTuple
@@ -10,15 +27,24 @@ from typing import NamedTuple
 import numpy as np
 
 from survey_lib._utils.compiled import inline, kernel
-from survey_lib.dral.gaussian import Margins, absorb, one_sided, refine_both, site
+from survey_lib.dral.convergence import Approximation
+from survey_lib.dral.gaussian import new_site, one_sided
+from survey_lib.dral.ordinal import Margins, refine_both, update_from
 
 BLOCK = 128
-DAMPING = 0.7  # the share of each update that is applied
+DAMPING = 0.7  # the share of each site's change that is applied
 FAR = 1e3  # stands for the infinite thresholds at a scale's ends
+
+# An array's first axis holds one of these pairs.
+PRECISION, SHIFT = 0, 1  # natural parameters: 1 / variance, and mean / variance
+MEAN, VARIANCE = 0, 1
+GRADIENT, CURVATURE = 0, 1  # of log Z; see gaussian.py
+# A threshold's side of an answer.
+LOWER, UPPER = 0, 1
 
 
 class Answers(NamedTuple):
-    """The observed answers, sorted by question: question j's are start[j]:start[j + 1]."""
+    """The observed entries of D, sorted by question: question j's are start[j]:start[j + 1]."""
 
     start: np.ndarray
     respondent: np.ndarray
@@ -32,110 +58,16 @@ class Answers(NamedTuple):
 
 
 class State(NamedTuple):
-    """Posteriors, and each answer's sites. In the second axis, the h traits come first and the bias last."""
+    """The posteriors and the sites, in natural parameters. Of the h + 1 variables, the bias is the last."""
 
-    respondents: np.ndarray  # (2, h + 1, n)
-    questions: np.ndarray  # (2, h + 1, d)
-    thresholds: np.ndarray  # (2, thresholds, n); a fixed threshold has a huge precision
+    respondents: np.ndarray  # (2, h + 1, n): s_i and b_si
+    questions: np.ndarray  # (2, h + 1, d): t_j and b_tj
+    thresholds: np.ndarray  # (2, thresholds, n): theta_i
     respondent_sites: np.ndarray  # (2, h + 1, answers)
     question_sites: np.ndarray  # (2, h + 1, answers)
-    threshold_sites: np.ndarray  # (2, below and above, answers)
-    upper_sites: np.ndarray  # (2, answers): each answer's site on its margin to the threshold above
-    ratings: np.ndarray  # each answer's rating mean under its cavity, to watch convergence
-
-
-class Approximation(NamedTuple):
-    """How much a trait s's site heeds the partner_variance v_t about its partner t. With plenty of answers, neither is needed.
-
-    mean_term: 1 counts the way that m_s moves the rating's variance, which makes the projection's mean exact.
-    precision_term: 1 takes the precision from E[t^2] = m_t^2 + v_t, as Matchbox does. It is less exact, but steadier.
-    """
-
-    mean_term: float
-    precision_term: float
-
-
-@inline
-def _cavity(belief: np.ndarray, sites: np.ndarray, k: int, start: int, size: int, out: np.ndarray) -> None:
-    """Cavity = posterior / site, written to `out` as a mean and a variance."""
-    precision, shift = sites[0, k, start:], sites[1, k, start:]
-    for a in range(size):
-        variance = 1 / (belief[0, a] - precision[a])
-        out[0, k, a], out[1, k, a] = (belief[1, a] - shift[a]) * variance, variance
-
-
-@inline
-def _project(
-    own: np.ndarray, partner: np.ndarray, update: np.ndarray, sites: np.ndarray,
-    k: int, start: int, size: int, approximation: Approximation, change: np.ndarray,
-) -> None:  # fmt: skip
-    """Move each site on variable k towards projection / cavity. It enters the rating multiplied by its `partner`."""
-    precision, shift = sites[0, k, start:], sites[1, k, start:]
-    for a in range(size):
-        mean, variance, gradient, curvature = own[0, k, a], own[1, k, a], update[0, a], update[1, a]
-        slope, partner_variance = partner[0, k, a], partner[1, k, a]
-        # d log Z / dm_s = m_t gradient + m_s v_t (gradient^2 - curvature), since d log Z / dv = (gradient^2 - curvature) / 2
-        own_gradient = slope * gradient + approximation.mean_term * mean * partner_variance * (
-            gradient * gradient - curvature
-        )
-        own_curvature = (slope * slope + approximation.precision_term * partner_variance) * curvature
-        new = site(mean, variance, own_gradient, own_curvature)
-        change[0, a], change[1, a] = DAMPING * (new[0] - precision[a]), DAMPING * (new[1] - shift[a])
-    for a in range(size):
-        precision[a] += change[0, a]
-        shift[a] += change[1, a]
-
-
-@kernel
-def _ordinal(
-    answers: Answers, state: State, start: int, size: int, first_threshold: int, n_levels: int,
-    rating: np.ndarray, threshold: np.ndarray,
-) -> None:  # fmt: skip
-    """Turn each rating's (mean, variance) into (gradient, curvature), and update the respondent's thresholds below and above it.
-
-    `threshold` is room to work in. A scale's end has a threshold too far away to matter, so every answer takes the same steps.
-    """
-    thresholds, sites, upper = state.thresholds, state.threshold_sites, state.upper_sites
-    who, level = answers.respondent[start:], answers.level[start:]
-    for side in range(2):
-        for a in range(size):
-            c = level[a] - 1 + side
-            if 0 <= c < n_levels - 1:
-                threshold[0, side, a], threshold[1, side, a] = (
-                    thresholds[0, first_threshold + c, who[a]],
-                    thresholds[1, first_threshold + c, who[a]],
-                )
-            else:
-                threshold[0, side, a], threshold[1, side, a] = 1.0, FAR if side else -FAR
-        _cavity(threshold[:, side], sites, side, start, size, threshold)
-
-    for a in range(size):
-        m, v = rating[0, a], rating[1, a]
-        margins = Margins(
-            (m - threshold[0, 0, a], m - threshold[0, 1, a]), (v + threshold[1, 0, a], v, v, v + threshold[1, 1, a])
-        )
-        both = refine_both(margins, upper[0, start + a], upper[1, start + a])
-        upper[0, start + a], upper[1, start + a] = both.precision[3], both.shift[1]
-        gradient, curvature = absorb(margins, both)
-        rating[0, a], rating[1, a] = (
-            gradient[0] + gradient[1],
-            curvature[0] + curvature[1] + curvature[2] + curvature[3],
-        )
-        threshold[0, 0, a], threshold[1, 0, a] = site(
-            threshold[0, 0, a], threshold[1, 0, a], -gradient[0], curvature[0]
-        )
-        threshold[0, 1, a], threshold[1, 1, a] = site(
-            threshold[0, 1, a], threshold[1, 1, a], -gradient[1], curvature[3]
-        )
-
-    for side in range(2):
-        for a in range(size):
-            c = level[a] - 1 + side
-            if 0 <= c < n_levels - 1:
-                for part in range(2):
-                    change = DAMPING * (threshold[part, side, a] - sites[part, side, start + a])
-                    sites[part, side, start + a] += change
-                    thresholds[part, first_threshold + c, who[a]] += change
+    threshold_sites: np.ndarray  # (2, lower and upper, answers)
+    margin_sites: np.ndarray  # (2, answers): on the upper margin, kept to restart `refine_both` from
+    ratings: np.ndarray  # (answers,): each rating's mean at the last sweep, to watch convergence
 
 
 @kernel
@@ -147,55 +79,229 @@ def sweep(
     beta: float,
     approximation: Approximation,
 ) -> float:
-    """Update every answer's sites once. Returns the root mean square change in the ratings that this proposes."""
-    respondents, questions = state.respondents, state.questions
-    h = questions.shape[1] - 1
-    s, t = np.empty((2, h + 1, BLOCK)), np.empty((2, h + 1, BLOCK))
-    work, rating, threshold = np.empty((2, BLOCK)), np.empty((2, BLOCK)), np.empty((2, 2, BLOCK))
-    one = np.zeros((2, h + 1, BLOCK))  # a bias's partner is the constant 1
-    one[0] = 1.0
-    moved = 0.0
+    """Update every answer's sites once, in place. Returns the root mean square change in the ratings, undamped.
+
+    Question j has `n_levels[j]` levels, and its thresholds begin at row `first_threshold[j]` of `state.thresholds`.
+    """
+    h = state.questions.shape[1] - 1
+    s = np.empty((2, h + 1, BLOCK))  # the cavities, as means and variances
+    t = np.empty((2, h + 1, BLOCK))
+    theta = np.empty((2, 2, BLOCK))
+    one = np.zeros((2, h + 1, BLOCK))  # the constant 1, by which a bias is multiplied
+    one[MEAN] = 1.0
+    rating = np.empty((2, BLOCK))
+    log_z = np.empty((2, BLOCK))
+    change = np.empty((2, BLOCK))
+    scratch = np.empty((2, BLOCK))
+
+    squared_change = 0.0
     for j in range(len(n_levels)):
         for start in range(answers.start[j], answers.start[j + 1], BLOCK):
             size = min(BLOCK, answers.start[j + 1] - start)
-            who, level, previous = answers.respondent[start:], answers.level[start:], state.ratings[start:]
+            who = answers.respondent[start:]
 
-            for k in range(h + 1):
-                for a in range(size):
-                    work[0, a], work[1, a] = respondents[0, k, who[a]], respondents[1, k, who[a]]
-                _cavity(work, state.respondent_sites, k, start, size, s)
-                precision, shift = questions[0, k, j], questions[1, k, j]
-                for a in range(size):
-                    work[0, a], work[1, a] = precision, shift
-                _cavity(work, state.question_sites, k, start, size, t)
+            # Cavity
+            _respondent_cavities(state.respondents, state.respondent_sites, who, start, size, scratch, s)
+            _question_cavities(state.questions, state.question_sites, j, start, size, scratch, t)
 
-            # rating = s.t + b_s + b_t + N(0, beta^2), and Var(s t) = m_s^2 v_t + m_t^2 v_s + v_s v_t
-            for a in range(size):
-                rating[0, a], rating[1, a] = s[0, h, a] + t[0, h, a], beta**2 + s[1, h, a] + t[1, h, a]
-            for k in range(h):
-                for a in range(size):
-                    rating[0, a] += s[0, k, a] * t[0, k, a]
-                    rating[1, a] += s[0, k, a] ** 2 * t[1, k, a] + (t[0, k, a] ** 2 + t[1, k, a]) * s[1, k, a]
-            for a in range(size):
-                moved += (rating[0, a] - previous[a]) ** 2
-                previous[a] = rating[0, a]
-
-            if n_levels[j] == 2:  # yes/no: one threshold, fixed at 0
-                for a in range(size):
-                    rating[0, a], rating[1, a] = one_sided(rating[0, a], rating[1, a], 2.0 * level[a] - 1)
+            # Tilt
+            _rating_moments(s, t, beta, size, rating)
+            squared_change += _note_ratings(rating, size, state.ratings[start:])
+            if n_levels[j] == 2:
+                _tilt_yes_no(rating, answers.level[start:], size, log_z)
             else:
-                _ordinal(answers, state, start, size, first_threshold[j], n_levels[j], rating, threshold)
+                _tilt_ordinal(rating, answers, state, first_threshold[j], n_levels[j], start, size, theta, log_z)
 
+            # Project
             for k in range(h + 1):
-                _project(s, t if k < h else one, rating, state.respondent_sites, k, start, size, approximation, work)
-                for a in range(size):
-                    respondents[0, k, who[a]] += work[0, a]
-                    respondents[1, k, who[a]] += work[1, a]
-                _project(t, s if k < h else one, rating, state.question_sites, k, start, size, approximation, work)
-                precision = shift = 0.0
-                for a in range(size):
-                    precision += work[0, a]
-                    shift += work[1, a]
-                questions[0, k, j] += precision
-                questions[1, k, j] += shift
-    return np.sqrt(moved / len(answers.level)) / DAMPING
+                _update_sites(
+                    s, t if k < h else one, k, log_z, approximation, state.respondent_sites, start, size, change
+                )
+                _update_respondents(state.respondents, k, who, size, change)
+                _update_sites(
+                    t, s if k < h else one, k, log_z, approximation, state.question_sites, start, size, change
+                )
+                _update_question(state.questions, k, j, size, change)
+    return np.sqrt(squared_change / len(answers.level)) / DAMPING
+
+
+@inline
+def _cavity(posterior: np.ndarray, sites: np.ndarray, k: int, start: int, size: int, cavity: np.ndarray) -> None:
+    """cavity = posterior / site, for variable k of each answer"""
+    site_precision = sites[PRECISION, k, start:]
+    site_shift = sites[SHIFT, k, start:]
+    for a in range(size):
+        variance = 1 / (posterior[PRECISION, a] - site_precision[a])
+        cavity[MEAN, k, a] = (posterior[SHIFT, a] - site_shift[a]) * variance
+        cavity[VARIANCE, k, a] = variance
+
+
+@inline
+def _respondent_cavities(
+    respondents: np.ndarray, sites: np.ndarray, who: np.ndarray, start: int, size: int, posterior: np.ndarray,
+    s: np.ndarray,
+) -> None:  # fmt: skip
+    """Fill in `s`. Each answer has a respondent of its own."""
+    for k in range(s.shape[1]):
+        for a in range(size):
+            posterior[PRECISION, a] = respondents[PRECISION, k, who[a]]
+            posterior[SHIFT, a] = respondents[SHIFT, k, who[a]]
+        _cavity(posterior, sites, k, start, size, s)
+
+
+@inline
+def _question_cavities(
+    questions: np.ndarray, sites: np.ndarray, j: int, start: int, size: int, posterior: np.ndarray, t: np.ndarray
+) -> None:
+    """Fill in `t`. All the answers share question j."""
+    for k in range(t.shape[1]):
+        precision = questions[PRECISION, k, j]
+        shift = questions[SHIFT, k, j]
+        for a in range(size):
+            posterior[PRECISION, a] = precision
+            posterior[SHIFT, a] = shift
+        _cavity(posterior, sites, k, start, size, t)
+
+
+@inline
+def _rating_moments(s: np.ndarray, t: np.ndarray, beta: float, size: int, rating: np.ndarray) -> None:
+    """Fill in the mean and variance of the noisy rating s . t + b_s + b_t + N(0, beta^2), taken as Gaussian."""
+    h = s.shape[1] - 1
+    for a in range(size):
+        rating[MEAN, a] = s[MEAN, h, a] + t[MEAN, h, a]
+        rating[VARIANCE, a] = beta**2 + s[VARIANCE, h, a] + t[VARIANCE, h, a]
+    for k in range(h):
+        for a in range(size):
+            m_s, v_s = s[MEAN, k, a], s[VARIANCE, k, a]
+            m_t, v_t = t[MEAN, k, a], t[VARIANCE, k, a]
+            rating[MEAN, a] += m_s * m_t  # E[s t]
+            rating[VARIANCE, a] += m_s**2 * v_t + (m_t**2 + v_t) * v_s  # Var(s t)
+
+
+@inline
+def _note_ratings(rating: np.ndarray, size: int, previous: np.ndarray) -> float:
+    """Keep the ratings' means for the next sweep. Returns their total squared change since the last."""
+    total = 0.0
+    for a in range(size):
+        total += (rating[MEAN, a] - previous[a]) ** 2
+        previous[a] = rating[MEAN, a]
+    return total
+
+
+@inline
+def _tilt_yes_no(rating: np.ndarray, level: np.ndarray, size: int, log_z: np.ndarray) -> None:
+    """Fill in the derivatives of log Z in each rating's mean. The one threshold is fixed at 0."""
+    for a in range(size):
+        sign = 2.0 * level[a] - 1
+        log_z[GRADIENT, a], log_z[CURVATURE, a] = one_sided(rating[MEAN, a], rating[VARIANCE, a], sign)
+
+
+@inline
+def _update_sites(
+    own: np.ndarray, partner: np.ndarray, k: int, log_z: np.ndarray, approximation: Approximation,
+    sites: np.ndarray, start: int, size: int, change: np.ndarray,
+) -> None:  # fmt: skip
+    """Move each site on variable k towards projection / cavity, and fill in the `change`.
+
+    The variable enters the rating multiplied by its `partner`. The names are for s, whose partner is t.
+    """
+    site_precision = sites[PRECISION, k, start:]
+    site_shift = sites[SHIFT, k, start:]
+    for a in range(size):
+        m_s, v_s = own[MEAN, k, a], own[VARIANCE, k, a]
+        m_t, v_t = partner[MEAN, k, a], partner[VARIANCE, k, a]
+        g, c = log_z[GRADIENT, a], log_z[CURVATURE, a]
+        # By the chain rule, from the rating's mean to m_s. The terms in v_t start at zero: see convergence.py.
+        gradient = m_t * g + approximation.a * m_s * v_t * (g * g - c)
+        curvature = (m_t * m_t + approximation.b * v_t) * c
+        precision, shift = new_site(m_s, v_s, gradient, curvature)
+        change[PRECISION, a] = DAMPING * (precision - site_precision[a])
+        change[SHIFT, a] = DAMPING * (shift - site_shift[a])
+    for a in range(size):
+        site_precision[a] += change[PRECISION, a]
+        site_shift[a] += change[SHIFT, a]
+
+
+@inline
+def _update_respondents(respondents: np.ndarray, k: int, who: np.ndarray, size: int, change: np.ndarray) -> None:
+    """Whatever was added to a site is added to its posterior."""
+    for a in range(size):
+        respondents[PRECISION, k, who[a]] += change[PRECISION, a]
+        respondents[SHIFT, k, who[a]] += change[SHIFT, a]
+
+
+@inline
+def _update_question(questions: np.ndarray, k: int, j: int, size: int, change: np.ndarray) -> None:
+    """The same, for the one question that the block shares."""
+    precision = shift = 0.0
+    for a in range(size):
+        precision += change[PRECISION, a]
+        shift += change[SHIFT, a]
+    questions[PRECISION, k, j] += precision
+    questions[SHIFT, k, j] += shift
+
+
+# The rest is for scales of three or more levels, where each respondent has thresholds to learn.
+
+
+@kernel
+def _tilt_ordinal(
+    rating: np.ndarray, answers: Answers, state: State, first_threshold: int, n_levels: int, start: int, size: int,
+    theta: np.ndarray, log_z: np.ndarray,
+) -> None:  # fmt: skip
+    """Like `_tilt_yes_no`. It also updates the two thresholds around each answer, which it keeps in `theta`."""
+    _threshold_cavities(answers, state, first_threshold, n_levels, start, size, theta)
+    margin_sites = state.margin_sites
+    for a in range(size):
+        m, v = rating[MEAN, a], rating[VARIANCE, a]
+        m_lower, v_lower = theta[MEAN, LOWER, a], theta[VARIANCE, LOWER, a]
+        m_upper, v_upper = theta[MEAN, UPPER, a], theta[VARIANCE, UPPER, a]
+
+        # margin = noisy rating - threshold, so the two margins have the rating's variance in common
+        margins = Margins((m - m_lower, m - m_upper), (v + v_lower, v, v, v + v_upper))
+        both = refine_both(margins, margin_sites[PRECISION, start + a], margin_sites[SHIFT, start + a])
+        margin_sites[PRECISION, start + a] = both.precision[3]
+        margin_sites[SHIFT, start + a] = both.shift[UPPER]
+        g, C = update_from(margins, both)
+
+        # The rating raises both margins, and each threshold lowers its own. `theta` now takes their new sites.
+        log_z[GRADIENT, a] = g[LOWER] + g[UPPER]
+        log_z[CURVATURE, a] = C[0] + C[1] + C[2] + C[3]
+        theta[PRECISION, LOWER, a], theta[SHIFT, LOWER, a] = new_site(m_lower, v_lower, -g[LOWER], C[0])
+        theta[PRECISION, UPPER, a], theta[SHIFT, UPPER, a] = new_site(m_upper, v_upper, -g[UPPER], C[3])
+    _update_thresholds(answers, state, first_threshold, n_levels, start, size, theta)
+
+
+@inline
+def _threshold_cavities(
+    answers: Answers, state: State, first_threshold: int, n_levels: int, start: int, size: int, theta: np.ndarray
+) -> None:
+    """Fill in `theta`. A scale's end gets a threshold too far away to matter, so all answers take the same steps."""
+    thresholds, who, level = state.thresholds, answers.respondent[start:], answers.level[start:]
+    for side in range(2):  # LOWER, and then UPPER
+        for a in range(size):
+            c = level[a] - 1 + side  # level r lies between the scale's thresholds r - 1 and r, counting from 0
+            if 0 <= c < n_levels - 1:
+                theta[PRECISION, side, a] = thresholds[PRECISION, first_threshold + c, who[a]]
+                theta[SHIFT, side, a] = thresholds[SHIFT, first_threshold + c, who[a]]
+            else:
+                theta[PRECISION, side, a] = 1.0
+                theta[SHIFT, side, a] = FAR if side == UPPER else -FAR
+        _cavity(theta[:, side], state.threshold_sites, side, start, size, theta)
+
+
+@inline
+def _update_thresholds(
+    answers: Answers, state: State, first_threshold: int, n_levels: int, start: int, size: int, new_sites: np.ndarray
+) -> None:
+    """Move the thresholds' sites towards the new ones, and their posteriors with them."""
+    thresholds, sites = state.thresholds, state.threshold_sites
+    who, level = answers.respondent[start:], answers.level[start:]
+    for side in range(2):  # LOWER, and then UPPER
+        for a in range(size):
+            c = level[a] - 1 + side
+            if 0 <= c < n_levels - 1:
+                for part in range(2):  # the precision, and the shift
+                    change = DAMPING * (new_sites[part, side, a] - sites[part, side, start + a])
+                    sites[part, side, start + a] += change
+                    thresholds[part, first_threshold + c, who[a]] += change

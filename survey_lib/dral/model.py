@@ -1,45 +1,90 @@
-"""DRAL, exactly as in the paper: rating = s.t + b_s + b_t + N(0, beta^2), cut by each respondent's thresholds."""
+"""DRAL, exactly as in the paper: its priors, its fit by EP, and what it keeps for interviews."""
 
-from functools import partial
+import warnings
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from survey_lib._utils.arguments import require_count, require_size
 from survey_lib._utils.linalg import orientation, principal_axes
 from survey_lib.dral import blocks, ep
 from survey_lib.dral.bayesian import BayesianModel
+from survey_lib.dral.convergence import APPROXIMATIONS, is_oscillating, stopping_tolerance
+from survey_lib.dral.priors import ThresholdPriors, prior_state, threshold_priors
 from survey_lib.dral.respondent import Mixture
 from survey_lib.responses import Responses
 
-# Weakly supported traits can circle for ever. Each time that they do, EP moves on to steadier messages.
-APPROXIMATIONS = [
-    ep.Approximation(0.0, 0.0),
-    ep.Approximation(1.0, 0.0),
-    ep.Approximation(1.0, 0.25),
-    ep.Approximation(1.0, 0.5),
-    ep.Approximation(1.0, 1.0),
-]
-PATIENCE = 40  # sweeps between checks for progress
-WELL_ANSWERED = 500  # answers to a question
-STALL_TOLERANCE = 0.01 / 64  # the smallest change at which EP stops by default
-FIXED = 1e12  # the precision of a threshold that does not move
+START_PRECISION = 10  # of the temporary site that holds each question's traits near their starting values
 
 
 class DRAL(BayesianModel):
-    """The paper's model, with N(0, 1) priors, fitted by expectation propagation.
+    """The paper's model, fitted by expectation propagation (EP).
 
-    After `fit`, `question_traits_`, `question_bias_`, `respondent_traits_`, `respondent_bias_` and `cuts_` hold
-    posterior means, and the same names ending in `_var_` hold variances. `trace_` is the root mean square change
-    in the ratings that each sweep proposes; EP stops, `converged_`, when that falls below `tolerance`, or a
-    fraction of it if the questions have under 500 answers each.
+    Respondent i has h traits s_i and a bias b_si, and question j has h traits t_j and a bias b_tj. All have the prior
+    N(0, 1). The answer is the level r for which::
+
+        theta_i,r  <  s_i . t_j + b_si + b_tj + N(0, beta^2)  <  theta_i,r+1
+
+    where theta_i are the respondent's own thresholds. In the terms of item response theory, this is a multidimensional
+    ordinal probit model.
+
+    Parameters
+    ----------
+    n_traits : int, default 5
+        The paper's h: the number of hidden traits.
+    beta : float, default 1.0
+        The standard deviation of the noise in a rating. The larger it is, the less each answer tells.
+    tolerance : float, default 0.01
+        EP stops once a sweep changes the ratings by less than this. If the questions have under 500 answers each, it
+        asks for a fraction of this, down to 1/64.
+    max_sweeps : int, default 2000
+        The most passes through the answers. If they run out, `fit` gives a `ConvergenceWarning`.
+    random_state : int or None, default 0
+        The seed of the faint noise in the starting traits.
+
+    Attributes
+    ----------
+    question_traits_, question_traits_var_ : ndarray of shape (d, h)
+        The posterior means and variances of t, with the strongest trait first.
+    question_bias_, question_bias_var_ : ndarray of shape (d,)
+        The same for b_t.
+    respondent_traits_, respondent_traits_var_ : ndarray of shape (n, h)
+        The same for s.
+    respondent_bias_, respondent_bias_var_ : ndarray of shape (n,)
+        The same for b_s.
+    cuts_, cuts_var_ : ndarray of shape (n, thresholds)
+        The same for the thresholds, or cut points, theta. Each length of scale has a set, and the shortest is first.
+    trace_ : ndarray of shape (sweeps,)
+        The root mean square change in the ratings that each sweep proposed.
+    fallbacks_ : tuple of int
+        The sweeps after which EP was oscillating, and moved on to a steadier message approximation. With sparse data
+        there are usually one or two. Notebook 04b and `dral/convergence.py` have the equations.
+    converged_ : bool
+        Whether EP reached its tolerance.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from survey_lib import DRAL, simulate
+    >>> truth = simulate(n_respondents=600, n_questions=20, n_traits=2)
+    >>> model = DRAL(n_traits=2).fit(truth.responses)
+    >>> model.converged_, model.question_traits_.shape
+    (True, (20, 2))
+    >>> bool(np.corrcoef(model.question_bias_, truth.question_bias)[0, 1] > 0.95)
+    True
     """
 
     default_rule = "information_gain"
 
     def __init__(
-        self, n_traits: int = 5, *, beta: float = 1.0, tolerance: float = 0.01, max_sweeps: int = 2000,
+        self,
+        n_traits: int = 5,
+        *,
+        beta: float = 1.0,
+        tolerance: float = 0.01,
+        max_sweeps: int = 2000,
         random_state: int | None = 0,
-    ) -> None:  # fmt: skip
+    ) -> None:
         self.n_traits = n_traits
         self.beta = beta
         self.tolerance = tolerance
@@ -51,104 +96,109 @@ class DRAL(BayesianModel):
         require_count("max_sweeps", self.max_sweeps, 1)
         require_size("beta", self.beta, zero=False)
         require_size("tolerance", self.tolerance)
-        n_levels, answers = responses.n_levels, ep.Answers.of(responses.levels)
-        first_threshold, threshold_mean, threshold_precision = threshold_priors(n_levels)
-        state = prior_state(
-            responses.levels.shape, self.n_traits, len(answers.level), threshold_mean, threshold_precision
-        )
-        sweep = partial(ep.sweep, answers, state, first_threshold, n_levels, float(self.beta))
+        thresholds = threshold_priors(responses.n_levels)
+        state = self._run_ep(responses, thresholds)
+        self._keep_posterior(state)
+        self._prepare_interviews(responses, thresholds)
+        if not self.converged_:
+            message = f"EP did not converge in {self.max_sweeps} sweeps, and its last change was {self.trace_[-1]:.2g}"
+            warnings.warn(f"{message}: raise max_sweeps, or lower n_traits", ConvergenceWarning, stacklevel=3)
 
-        # The first sweep leans on a guess. Its sites then hold the traits away from zero, under the true prior.
+    def _run_ep(self, responses: Responses, thresholds: ThresholdPriors) -> ep.State:
+        """Approximate the posterior of Equation 1. This is notebook 04b's `fit`."""
+        n, d = responses.levels.shape
+        answers = ep.Answers.of(responses.levels)
+        state = prior_state(n, d, self.n_traits, len(answers.level), thresholds)
+        fallbacks: list[int] = []
+
+        def sweep() -> float:
+            approximation = APPROXIMATIONS[len(fallbacks)]
+            return ep.sweep(answers, state, thresholds.first, responses.n_levels, float(self.beta), approximation)
+
+        # Traits that start at zero stay there, so the first sweep has an extra site, N(guess, 0.1), on each t.
         guess = starting_traits(responses, self.n_traits, np.random.default_rng(self.random_state)).T
-        initial_site = 10 * np.stack([np.ones_like(guess), guess])
-        state.questions[:, :-1] += initial_site
-        trace, step = [sweep(APPROXIMATIONS[0])], 0
-        state.questions[:, :-1] -= initial_site
+        extra_site = START_PRECISION * np.stack([np.ones_like(guess), guess])
+        state.questions[:, :-1] += extra_site
+        trace = [sweep()]
+        state.questions[:, :-1] -= extra_site
 
-        # Questions with few answers are loosely held: they drift slowly, and a small change hides a long way to go.
-        enough = self.tolerance * np.clip(len(answers.level) / len(n_levels) / WELL_ANSWERED, 0.25, 1) ** 3
-        while len(trace) < self.max_sweeps and trace[-1] >= enough:
-            trace.append(sweep(APPROXIMATIONS[step]))
-            if oscillating(trace):
-                step = min(step + 1, len(APPROXIMATIONS) - 1)
-        self.trace_, self.converged_ = np.array(trace), bool(trace[-1] < enough)
+        tolerance = stopping_tolerance(self.tolerance, len(answers.level) / d)
+        while len(trace) < self.max_sweeps and trace[-1] >= tolerance:
+            trace.append(sweep())
+            if is_oscillating(trace) and len(fallbacks) + 1 < len(APPROXIMATIONS):
+                fallbacks.append(len(trace))
 
-        (s, s_var), (t, t_var) = moments(state.respondents), moments(state.questions)
-        # Rotating all the traits changes no prediction. Report them on their principal axes, so that fits agree.
-        _, turn = principal_axes(t[:, :-1].T @ t[:, :-1], self.n_traits)
-        turn *= orientation(t[:, :-1] @ turn, self.names_)
-        self.question_traits_, self.question_traits_var_ = t[:, :-1] @ turn, t_var[:, :-1] @ turn**2
-        self.respondent_traits_, self.respondent_traits_var_ = s[:, :-1] @ turn, s_var[:, :-1] @ turn**2
-        self.question_bias_, self.question_bias_var_ = t[:, -1], t_var[:, -1]
+        self.trace_ = np.array(trace)
+        self.fallbacks_ = tuple(fallbacks)
+        self.converged_ = bool(trace[-1] < tolerance)
+        return state
+
+    def _keep_posterior(self, state: ep.State) -> None:
+        s, s_var = moments(state.respondents)
+        t, t_var = moments(state.questions)
         self.respondent_bias_, self.respondent_bias_var_ = s[:, -1], s_var[:, -1]
+        self.question_bias_, self.question_bias_var_ = t[:, -1], t_var[:, -1]
         self.cuts_, self.cuts_var_ = moments(state.thresholds)
-        self._prepare_interviews(first_threshold, threshold_mean, threshold_precision < FIXED, responses)
 
-    def _prepare_interviews(
-        self, first_threshold: np.ndarray, threshold_mean: np.ndarray, free: np.ndarray, responses: Responses
-    ) -> None:
-        """A new respondent is x = (s, b_s, each free threshold minus its prior mean), with prior N(0, I)."""
+        # The traits are identified only up to a rotation. Report them on their principal axes, so that fits agree.
+        _, rotation = principal_axes(t[:, :-1].T @ t[:, :-1], self.n_traits)
+        rotation *= orientation(t[:, :-1] @ rotation, self.names_)
+        self.respondent_traits_ = s[:, :-1] @ rotation
+        self.question_traits_ = t[:, :-1] @ rotation
+        self.respondent_traits_var_ = s_var[:, :-1] @ rotation**2
+        self.question_traits_var_ = t_var[:, :-1] @ rotation**2
+
+    def _prepare_interviews(self, responses: Responses, thresholds: ThresholdPriors) -> None:
+        """Freeze the questions at their posterior means, so that a margin is linear in a new respondent.
+
+        The respondent is w = (s, b_s, each free threshold minus its prior mean), with the prior N(0, I), and
+
+            margin = s . t_j + b_s + b_tj - theta + noise = (t_j, 1, -1 at theta) . w + (b_tj - E[theta]) + noise
+        """
         n_levels = responses.n_levels
+        loadings = np.column_stack([self.question_traits_, np.ones(len(n_levels))])
+        if disjoint := blocks.never_together(responses.levels):  # not in the paper, and rare
+            loadings = blocks.completed_loadings(loadings, disjoint)
+
+        # There is a margin for each threshold of each question.
         question = np.repeat(np.arange(len(n_levels)), n_levels - 1)
         threshold = np.concatenate(
-            [first + np.arange(n - 1) for first, n in zip(first_threshold, n_levels, strict=True)]
+            [first + np.arange(n - 1) for first, n in zip(thresholds.first, n_levels, strict=True)]
         )
-        loadings = np.column_stack([self.question_traits_, np.ones(len(n_levels))])
-        if apart := blocks.never_together(responses.levels):
-            loadings = blocks.loadings(
-                blocks.unlinked(loadings @ loadings.T, apart), loadings.shape[1] * min(len(apart), 8)
-            )
-        slope = np.hstack([loadings[question], -np.eye(len(free))[threshold][:, free]])
-        # What is still unknown about a question acts as extra noise: Var(s.t) gains v_t E[s^2], and E[s^2] = 1.
+        at_threshold = np.eye(len(thresholds.mean))[threshold][:, thresholds.is_free]
+        slope = np.hstack([loadings[question], -at_threshold])
+        offset = self.question_bias_[question] - thresholds.mean[threshold]
+        # What is still unknown about a question acts as extra noise: Var(s . t) gains v_t E[s^2], and E[s^2] = 1.
         noise = self.beta**2 + self.question_bias_var_ + self.question_traits_var_.sum(axis=1)
-        self.freeze(slope, self.question_bias_[question] - threshold_mean[threshold], noise)
-        self.population_ = Mixture(np.ones(1), np.zeros((1, slope.shape[1])), np.eye(slope.shape[1])[None])
-
-
-def oscillating(trace: list[float]) -> bool:
-    """Are the ratings moving a good deal, and hardly less than a while ago? Or still creeping, very late on?"""
-    if len(trace) % PATIENCE or len(trace) < 2 * PATIENCE:
-        return False
-    if len(trace) >= 20 * PATIENCE and len(trace) % (5 * PATIENCE) == 0:
-        return min(trace) > STALL_TOLERANCE
-    return min(trace[-PATIENCE:]) > max(0.005, 0.5 * min(trace[-2 * PATIENCE : -PATIENCE]))
-
-
-def threshold_priors(n_levels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """One set of thresholds for each scale length L: threshold i ~ N(i - L/2, 1), and the middle one is fixed.
-
-    Returns where each question's set begins, and each threshold's prior mean and precision.
-    """
-    lengths, which = np.unique(n_levels, return_inverse=True)
-    i = np.concatenate([np.arange(1, length) for length in lengths])
-    length = np.repeat(lengths, lengths - 1)
-    return np.flatnonzero(i == 1)[which], i - length / 2, np.where(i == (length + 1) // 2, FIXED, 1.0)
-
-
-def prior_state(
-    shape: tuple[int, ...], n_traits: int, n_answers: int, threshold_mean: np.ndarray, threshold_precision: np.ndarray
-) -> ep.State:
-    """Every variable at its prior, and every site flat."""
-    respondents, questions = (np.zeros((2, n_traits + 1, size)) for size in shape)
-    respondents[0] = questions[0] = 1.0
-    thresholds = np.repeat(
-        np.stack([threshold_precision, threshold_precision * threshold_mean])[:, :, None], shape[0], axis=2
-    )
-    s_sites, t_sites, threshold_sites = (np.zeros((2, size, n_answers)) for size in (n_traits + 1, n_traits + 1, 2))
-    return ep.State(
-        respondents,
-        questions,
-        thresholds,
-        s_sites,
-        t_sites,
-        threshold_sites,
-        np.zeros((2, n_answers)),
-        np.zeros(n_answers),
-    )
+        self._freeze(slope, offset, noise)
+        self.population_ = Mixture.of_one(np.zeros(slope.shape[1]), np.eye(slope.shape[1]))
 
 
 def starting_traits(responses: Responses, n_traits: int, rng: np.random.Generator) -> np.ndarray:
-    """Question traits from an SVD of the standardised answers, because all-zero traits would stay zero."""
+    """Guess at the questions' traits, from the principal components of the standardised answers.
+
+    Parameters
+    ----------
+    responses : Responses
+        The training answers.
+    n_traits : int
+        The paper's h.
+    rng : numpy.random.Generator
+        Draws a faint noise, so that no trait starts at exactly zero.
+
+    Returns
+    -------
+    ndarray of shape (d, h)
+        A starting value for each t_j.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from survey_lib import simulate
+    >>> from survey_lib.dral import starting_traits
+    >>> starting_traits(simulate(300, 8).responses, 2, np.random.default_rng(0)).shape
+    (8, 2)
+    """
     cov = responses.covariance()
     sd = np.sqrt(cov.diagonal() + 1e-9)
     values, vectors = principal_axes(cov / np.outer(sd, sd), n_traits)
@@ -158,4 +208,6 @@ def starting_traits(responses: Responses, n_traits: int, rng: np.random.Generato
 
 
 def moments(natural: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return (natural[1] / natural[0]).T, (1 / natural[0]).T
+    """Means and variances, with a row for each respondent or question."""
+    precision, shift = natural
+    return (shift / precision).T, (1 / precision).T

@@ -1,7 +1,12 @@
-"""The posterior over one new respondent, with the questions frozen. Both Bayesian models interview this way.
+"""The posterior over one new respondent, and the paper's Predict. Both Bayesian models interview this way.
 
-The respondent is a vector x: traits, bias, and whatever moves their threshold. Each margin (rating minus threshold)
-is linear in x, and x has a Gaussian posterior with full covariance, one for each group in the population.
+Read notebook 05 first. The paper adds the respondent to D and fits everything again. We hold the questions fixed, which
+is far quicker and changes little. The respondent is then one short vector w: their traits, their bias, and whatever
+moves their thresholds. Each *margin*, a noisy rating minus one threshold, is linear in w, so EP can keep a full
+covariance for w. A yes/no question has a single margin, which is the noisy rating itself.
+
+The prior on w is a mixture of Gaussians, one for each *group* in the population. DRAL has a single group, so on a first
+reading take every loop over groups to run once.
 """
 
 import math
@@ -10,224 +15,268 @@ from typing import NamedTuple
 import numpy as np
 
 from survey_lib._utils.compiled import inline, kernel
-from survey_lib.dral.gaussian import (
-    Margins,
-    Site,
-    Update,
-    absorb,
-    cdf,
-    divide,
-    site_of,
-    times,
-    truncate,
-    updated,
-    with_noise,
-)
+from survey_lib._utils.normal import cdf
+from survey_lib._utils.two_by_two import times
+from survey_lib.dral.ordinal import FLAT, Margins, Update, divide, site_from, truncate, update_from, updated, with_noise
 
 SWEEPS = 100  # at most; EP on one respondent needs about four
 FLOOR = 1e-9  # no level is ever impossible
 
 
 class ItemParameters(NamedTuple):
-    """The frozen questions: margin c = slope[:, c] . x + offset[c] + N(0, noise[j]), one noise draw a question."""
+    """The fitted questions. Question j has a margin c for each threshold, and they share one draw of its noise:
 
-    first: np.ndarray  # question j's margins are first[j]:first[j + 1]
-    slope: np.ndarray
-    offset: np.ndarray
-    noise: np.ndarray
-    codes: np.ndarray  # (questions, levels), padded with zeros
+    margin c = slope[:, c] . w + offset[c] + N(0, noise[j])
+    """
+
+    first: np.ndarray  # (d + 1,): question j's margins are first[j]:first[j + 1]
+    slope: np.ndarray  # (size of w, margins)
+    offset: np.ndarray  # (margins,)
+    noise: np.ndarray  # (d,): a variance
+    codes: np.ndarray  # (d, L), padded with zeros
 
 
 class Mixture(NamedTuple):
-    """A distribution over x: each group's weight, mean and covariance."""
+    """A distribution over w."""
 
-    weights: np.ndarray
-    means: np.ndarray
-    covs: np.ndarray
+    weights: np.ndarray  # (groups,)
+    means: np.ndarray  # (groups, size of w)
+    covs: np.ndarray  # (groups, size of w, size of w)
+
+    @classmethod
+    def of_one(cls, mean: np.ndarray, cov: np.ndarray) -> "Mixture":
+        return cls(np.ones(1), mean[None], cov[None])
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
-        """The overall mean, and the covariance: within groups plus between them."""
+        """The overall mean and covariance."""
         mean = self.weights @ self.means
+        within = np.tensordot(self.weights, self.covs, 1)
         between = (self.means - mean).T * self.weights @ (self.means - mean)
-        return mean, np.tensordot(self.weights, self.covs, 1) + between
+        return mean, within + between
 
 
 class PredictiveMoments(NamedTuple):
-    """Every margin under every group of a posterior."""
+    """Of every margin, under each group of a posterior."""
 
     mean: np.ndarray  # (groups, margins)
     variance: np.ndarray  # (groups, margins), noise included
-    cross: np.ndarray  # (groups, size of x, margins): the covariance with x
+    cross: np.ndarray  # (groups, size of w, margins): the covariance with w
+
+
+# The posterior
+
+
+@kernel
+def condition(items: ItemParameters, prior: Mixture, levels: np.ndarray, sweeps: int) -> tuple[Mixture, float]:
+    """The posterior given `levels` (-1 = no answer), and the log of their marginal likelihood.
+
+    It starts from the prior each time, so the order of asking cannot matter.
+    """
+    means, covs = prior.means.copy(), prior.covs.copy()
+    log_weights = np.log(prior.weights)
+    for g in range(len(means)):
+        # P(group | answers) is proportional to P(group) P(answers | group)
+        log_weights[g] += _run_ep(items, levels, means[g], covs[g], sweeps)
+    weights = np.exp(log_weights - log_weights.max())
+    log_evidence = log_weights.max() + math.log(weights.sum())
+    return Mixture(weights / weights.sum(), means, covs), log_evidence
+
+
+@kernel
+def _run_ep(items: ItemParameters, levels: np.ndarray, mean: np.ndarray, cov: np.ndarray, sweeps: int) -> float:
+    """Turn one group's prior into its posterior, in place. Returns log P(answers), as the first sweep estimates it.
+
+    An answer depends on w only through its two margins, so its site is kept on those.
+    """
+    answered = np.flatnonzero(levels >= 0)
+    sites = [FLAT] * len(answered)
+    cross = np.empty((2, len(mean)))
+    log_evidence = 0.0
+    for sweep in range(sweeps):
+        largest_change = 0.0
+        for a, j in enumerate(answered):
+            lower, upper, has_lower, has_upper = margins_around(items.first, j, levels[j])
+            posterior = _two_margins(items, lower, upper, mean, cov, cross)
+
+            # cavity = posterior / site
+            cavity = updated(posterior, update_from(posterior, divide(FLAT, sites[a])))
+
+            # new site = projection of (cavity * P(answer | margins)) / cavity
+            noisy = with_noise(cavity, items.noise[j])
+            new_site = site_from(cavity, truncate(noisy, has_lower, has_upper))
+            if sweep == 0:
+                log_evidence += math.log(answer_probability(noisy, has_lower, has_upper))
+
+            # posterior *= new site / old site
+            update = update_from(posterior, divide(new_site, sites[a]))
+            largest_change = max(largest_change, _update_respondent(mean, cov, cross, update))
+            sites[a] = new_site
+        if largest_change < 1e-3:
+            break
+    return log_evidence
 
 
 @inline
-def thresholds_around(first: np.ndarray, j: int, level: int) -> tuple[int, int, bool, bool]:
-    """The margins below and above an answer, and whether each exists (if not, it repeats the other)."""
-    above = first[j] + level
-    return max(above - 1, first[j]), min(above, first[j + 1] - 1), level > 0, above < first[j + 1]
+def margins_around(first: np.ndarray, j: int, level: int) -> tuple[int, int, bool, bool]:
+    """An answer's lower and upper margin, and whether each exists. One that does not repeats the other."""
+    upper = first[j] + level
+    lower = upper - 1
+    has_lower = level > 0
+    has_upper = upper < first[j + 1]
+    return (lower if has_lower else upper), (upper if has_upper else lower), has_lower, has_upper
 
 
 @inline
-def answer_probability(noisy: Margins, has_below: bool, has_above: bool) -> float:
-    """p(r) = P(margin below > 0) - P(margin above > 0)."""
-    at_least = cdf(noisy.mean[0] / math.sqrt(noisy.cov[0])) if has_below else 1.0
-    more = cdf(noisy.mean[1] / math.sqrt(noisy.cov[3])) if has_above else 0.0
+def answer_probability(noisy: Margins, has_lower: bool, has_upper: bool) -> float:
+    """p(r) = P(lower margin > 0) - P(upper margin > 0)"""
+    at_least = cdf(noisy.mean[0] / math.sqrt(noisy.cov[0])) if has_lower else 1.0
+    more = cdf(noisy.mean[1] / math.sqrt(noisy.cov[3])) if has_upper else 0.0
     return max(at_least - more, FLOOR)
 
 
 @inline
-def _margin_pair(
-    items: ItemParameters, lo: int, hi: int, mean: np.ndarray, cov: np.ndarray, cross: np.ndarray
+def _two_margins(
+    items: ItemParameters, lower: int, upper: int, mean: np.ndarray, cov: np.ndarray, cross: np.ndarray
 ) -> Margins:
-    """Margins lo and hi without their noise, when x ~ N(mean, cov). Their covariance with x is left in `cross`."""
-    # With A their two slopes: cross = A cov,  m = A mean + offset,  V = A cov A^T
+    """Two margins without their noise, when w ~ N(mean, cov). It fills in `cross`, their covariance with w.
+
+    With their two slopes as the rows of A:  cross = A cov,  m = A mean + offset,  V = A cov A^T.
+    """
     slope = items.slope
     cross[:] = 0.0
     for k in range(len(mean)):
-        below, above = slope[k, lo], slope[k, hi]
+        a_lower, a_upper = slope[k, lower], slope[k, upper]
         for n in range(len(mean)):
-            cross[0, n] += cov[k, n] * below
-            cross[1, n] += cov[k, n] * above
-    m_below, m_above, v_below, shared, v_above = items.offset[lo], items.offset[hi], 0.0, 0.0, 0.0
+            cross[0, n] += cov[k, n] * a_lower
+            cross[1, n] += cov[k, n] * a_upper
+    m_lower, m_upper = items.offset[lower], items.offset[upper]
+    v_lower = v_upper = covariance = 0.0
     for k in range(len(mean)):
-        m_below += slope[k, lo] * mean[k]
-        m_above += slope[k, hi] * mean[k]
-        v_below += slope[k, lo] * cross[0, k]
-        shared += slope[k, lo] * cross[1, k]
-        v_above += slope[k, hi] * cross[1, k]
-    return Margins((m_below, m_above), (v_below, shared, shared, v_above))
+        m_lower += slope[k, lower] * mean[k]
+        m_upper += slope[k, upper] * mean[k]
+        v_lower += slope[k, lower] * cross[0, k]
+        covariance += slope[k, lower] * cross[1, k]
+        v_upper += slope[k, upper] * cross[1, k]
+    return Margins((m_lower, m_upper), (v_lower, covariance, covariance, v_upper))
 
 
 @inline
-def _move(mean: np.ndarray, cov: np.ndarray, cross: np.ndarray, update: Update) -> float:
-    """Carry an update of two margins over to x, in place. Returns the largest change in its mean."""
-    # mean += cross^T gradient,  cov -= cross^T curvature cross
+def _update_respondent(mean: np.ndarray, cov: np.ndarray, cross: np.ndarray, update: Update) -> float:
+    """Carry an update of two margins over to w, in place. Returns the largest change in its mean.
+
+    mean += cross^T gradient,  cov -= cross^T curvature cross
+    """
     largest = 0.0
     for k in range(len(mean)):
         change = cross[0, k] * update.gradient[0] + cross[1, k] * update.gradient[1]
         mean[k] += change
         largest = max(largest, abs(change))
-        below, above = times(update.curvature, (cross[0, k], cross[1, k]))
+        row = times(update.curvature, (cross[0, k], cross[1, k]))
         for n in range(len(mean)):
-            cov[k, n] -= below * cross[0, n] + above * cross[1, n]
+            cov[k, n] -= row[0] * cross[0, n] + row[1] * cross[1, n]
     return largest
 
 
-@kernel
-def _refine(items: ItemParameters, levels: np.ndarray, mean: np.ndarray, cov: np.ndarray, sweeps: int) -> float:
-    """Run EP over the answers, in place. Returns their log probability, as the first pass estimates it."""
-    answered, flat = np.flatnonzero(levels >= 0), Site((0.0, 0.0, 0.0, 0.0), (0.0, 0.0))
-    sites, cross, evidence = [flat] * len(answered), np.empty((2, len(mean))), 0.0
-    for sweep in range(sweeps):
-        moved = 0.0
-        for a, j in enumerate(answered):
-            lo, hi, has_below, has_above = thresholds_around(items.first, j, levels[j])
-            posterior = _margin_pair(items, lo, hi, mean, cov, cross)
-
-            # Cavity = posterior / site
-            cavity = updated(posterior, absorb(posterior, divide(flat, sites[a])))
-
-            # Tilt: new site = projection of (cavity * P(answer | margins)) / cavity
-            noisy = with_noise(cavity, items.noise[j])
-            new_site = site_of(cavity, truncate(noisy, has_below, has_above))
-            if sweep == 0:
-                evidence += math.log(answer_probability(noisy, has_below, has_above))
-
-            # Replace the site: posterior *= new site / old site
-            moved = max(moved, _move(mean, cov, cross, absorb(posterior, divide(new_site, sites[a]))))
-            sites[a] = new_site
-        if moved < 1e-3:
-            break
-    return evidence
+# Predictions
 
 
 @kernel
-def condition(items: ItemParameters, prior: Mixture, levels: np.ndarray, sweeps: int) -> tuple[Mixture, float]:
-    """The posterior given `levels` (-1 = no answer), and their log probability.
+def predict(items: ItemParameters, posterior: Mixture) -> tuple[np.ndarray, np.ndarray]:
+    """The paper's Prediction: p_j(r) as (d, L), and E[r] = sum_r r p_j(r) as (d,), with each level r at its code."""
+    first, codes = items.first, items.codes
+    mean, variance, _ = predictive_moments(items, posterior)
 
-    It starts afresh each time, so the order of asking cannot matter.
-    """
-    means, covs, log_weights = prior.means.copy(), prior.covs.copy(), np.log(prior.weights)
-    for g in range(len(means)):
-        log_weights[g] += _refine(items, levels, means[g], covs[g], sweeps)
-    weights = np.exp(log_weights - log_weights.max())
-    return Mixture(weights / weights.sum(), means, covs), log_weights.max() + math.log(weights.sum())
+    # above[c] = P(margin c > 0): the probability of an answer above threshold c
+    above = np.zeros(first[-1])
+    for g, weight in enumerate(posterior.weights):
+        for c in range(len(above)):
+            above[c] += weight * cdf(mean[g, c] / math.sqrt(variance[g, c]))
+
+    p = np.zeros(codes.shape)
+    expected = np.zeros(len(codes))
+    for j in range(len(p)):
+        rearrange(above, first[j], first[j + 1])
+        n_levels = first[j + 1] - first[j] + 1
+        at_least = 1.0
+        for r in range(n_levels):
+            more = above[first[j] + r] if r < n_levels - 1 else 0.0
+            p[j, r] = (at_least - more + FLOOR) / (1 + n_levels * FLOOR)  # P(x_j >= r) - P(x_j > r)
+            expected[j] += p[j, r] * codes[j, r]
+            at_least = more
+    return p, expected
 
 
 @kernel
-def margins(items: ItemParameters, posterior: Mixture) -> PredictiveMoments:
-    """mean = slope . E[x] + offset,  cross = Cov(x) slope,  variance = slope . cross + noise"""
+def predictive_moments(items: ItemParameters, posterior: Mixture) -> PredictiveMoments:
+    """mean = slope . E[w] + offset,  cross = Cov(w) slope,  variance = slope . cross + noise"""
     first, slope, offset, noise, _ = items
-    (groups, size), count = posterior.means.shape, len(offset)
-    mean, variance, cross = np.empty((groups, count)), np.empty((groups, count)), np.empty((groups, size, count))
-    for g in range(groups):
+    n_groups, size = posterior.means.shape
+    n_margins = len(offset)
+    mean = np.empty((n_groups, n_margins))
+    variance = np.empty((n_groups, n_margins))
+    cross = np.empty((n_groups, size, n_margins))
+    for g in range(n_groups):
         np.dot(posterior.covs[g], slope, cross[g])
         for j in range(len(noise)):
             for c in range(first[j], first[j + 1]):
-                mean[g, c], variance[g, c] = offset[c], noise[j]
+                mean[g, c] = offset[c]
+                variance[g, c] = noise[j]
         for k in range(size):
-            x = posterior.means[g, k]
-            for c in range(count):
-                mean[g, c] += slope[k, c] * x
+            w = posterior.means[g, k]
+            for c in range(n_margins):
+                mean[g, c] += slope[k, c] * w
                 variance[g, c] += slope[k, c] * cross[g, k, c]
     return PredictiveMoments(mean, variance, cross)
 
 
 @inline
-def rearrange(beyond: np.ndarray, start: int, stop: int) -> None:
-    """Sort one question's P(margin > 0), largest first: Gaussian thresholds can cross, and no level may go negative."""
+def rearrange(above: np.ndarray, start: int, stop: int) -> None:
+    """Sort one question's P(margin > 0), largest first.
+
+    Gaussian thresholds can cross, and a level between crossed ones would get a negative probability.
+    """
     for c in range(start + 1, stop):
-        while c > start and beyond[c] > beyond[c - 1]:
-            beyond[c - 1], beyond[c] = beyond[c], beyond[c - 1]
+        while c > start and above[c] > above[c - 1]:
+            above[c - 1], above[c] = above[c], above[c - 1]
             c -= 1
 
 
 @kernel
-def predict(items: ItemParameters, posterior: Mixture) -> tuple[np.ndarray, np.ndarray]:
-    """p_j(r) for every question and level, and E[r] = sum_r r p_j(r)."""
-    first, codes = items.first, items.codes
-    mean, variance, _ = margins(items, posterior)
-    p, expected, beyond = np.zeros(codes.shape), np.zeros(len(codes)), np.zeros(first[-1])
-    for g, weight in enumerate(posterior.weights):
-        for c in range(len(beyond)):
-            beyond[c] += weight * cdf(mean[g, c] / math.sqrt(variance[g, c]))
-    for j in range(len(p)):
-        rearrange(beyond, first[j], first[j + 1])
-        n_levels, at_least = first[j + 1] - first[j] + 1, 1.0
-        for r in range(n_levels):
-            rest = beyond[first[j] + r] if r < n_levels - 1 else 0.0
-            p[j, r], at_least = (at_least - rest + FLOOR) / (1 + n_levels * FLOOR), rest
-            expected[j] += p[j, r] * codes[j, r]
-    return p, expected
-
-
-@kernel
 def expect_each(items: ItemParameters, prior: Mixture, rows: np.ndarray, expected: np.ndarray) -> None:
-    """Fill in `expected`, for a whole table."""
+    """Fill in `expected`, for a whole table of levels."""
     for i in range(len(rows)):
-        expected[i] = predict(items, condition(items, prior, rows[i], SWEEPS)[0])[1]
+        posterior, _ = condition(items, prior, rows[i], SWEEPS)
+        _, expected[i] = predict(items, posterior)
 
 
 @kernel
 def answer_factors(items: ItemParameters, posterior: Mixture, unasked: np.ndarray) -> np.ndarray:
-    """F, such that F^T F is what the unasked answers share: through x within each group, and through the group."""
-    first, codes, (groups, size) = items.first, items.codes, posterior.means.shape
-    mean, variance, _ = margins(items, posterior)
-    gradient, expected = np.zeros((size, len(codes))), np.zeros((groups, len(codes)))
-    factors = np.zeros((groups, size + 1, len(codes)))
-    for g in range(groups):
-        # E[r] = lowest code + sum over thresholds of step * Phi(z), so its gradient in x is sum step * phi(z) / sd * slope.
-        gradient[:] = 0.0
+    """F, such that F^T F is the covariance that the unasked answers have in common. The paper's rules do not need it.
+
+    Within a group it is J^T Cov(w) J, where J is the Jacobian of the expected answers in w (the delta method). To that
+    is added the spread of the groups' expected answers.
+    """
+    first, codes = items.first, items.codes
+    n_groups, size = posterior.means.shape
+    mean, variance, _ = predictive_moments(items, posterior)
+    jacobian = np.zeros((size, len(codes)))
+    expected = np.zeros((n_groups, len(codes)))
+    factors = np.zeros((n_groups, size + 1, len(codes)))
+    for g in range(n_groups):
+        # E[x_j] = lowest code + sum_c step_c Phi(z_c), so its derivative in w is sum_c step_c phi(z_c) slope_c / sd_c.
+        jacobian[:] = 0.0
         for j in np.flatnonzero(unasked):
             for c in range(first[j], first[j + 1]):
-                step, z = codes[j, c - first[j] + 1] - codes[j, c - first[j]], mean[g, c] / math.sqrt(variance[g, c])
+                r = c - first[j]
+                step = codes[j, r + 1] - codes[j, r]
+                z = mean[g, c] / math.sqrt(variance[g, c])
                 expected[g, j] += step * cdf(z)
                 density = step * math.exp(-z * z / 2) / math.sqrt(2 * math.pi * variance[g, c])
                 for k in range(size):
-                    gradient[k, j] += density * items.slope[k, c]
-        factors[g, :size] = np.linalg.cholesky(posterior.covs[g]).T @ gradient
+                    jacobian[k, j] += density * items.slope[k, c]
+        factors[g, :size] = np.linalg.cholesky(posterior.covs[g]).T @ jacobian
     overall = posterior.weights @ expected
-    for g in range(groups):
+    for g in range(n_groups):
         factors[g, size] = expected[g] - overall
         factors[g] *= math.sqrt(posterior.weights[g])
     return factors.reshape(-1, len(codes))

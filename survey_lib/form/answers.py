@@ -13,8 +13,7 @@ from survey_lib.form.fieldwork import marked, marks
 from survey_lib.form.form import Form
 from survey_lib.form.identity import TEXTS, merged, with_texts
 from survey_lib.form.respondents import one_for_each_person
-from survey_lib.labels import as_number, fold, name_key
-from survey_lib.labels.bookkeeping import BOOKKEEPING
+from survey_lib.labels import as_number, bookkeeping, fold, name_key
 from survey_lib.reading.files import read_table
 from survey_lib.reading.layouts import NoRespondents
 from survey_lib.responses import Responses, levels_for
@@ -24,11 +23,36 @@ _LISTS = ("results", "value", "data", "Data")  # where the services put their li
 
 
 def read_answers(form: Form, *paths: str | Path, repeats: str = "") -> pd.DataFrame:
-    """Every interview in these files once, however they overlap, in the page's own layout and indexed by id.
+    """Read a form's answers, as its page, ODK, KoboToolbox or SurveyJS saved them.
 
-    `_finished` is "yes" for those that count, and otherwise says why not: "no", "rejected" by the platform's reviewer,
-    or a "repeat" of an earlier interview under the same id. Too many repeats are refused, since the ids then probably
-    do not tell people apart. Settle that with `repeats`: "count" them all, or count only the "first" under each id.
+    Parameters
+    ----------
+    form : Form
+        The form that was fielded.
+    *paths : str or Path
+        The files. They may overlap, since each interview is kept once.
+    repeats : {"first", "count"}, optional
+        What to do with several interviews under one id. By default only the first counts, but many repeats are refused,
+        since the ids then probably do not tell people apart. "first" accepts them so, and "count" counts them all.
+
+    Returns
+    -------
+    DataFrame
+        A row for each interview, indexed by id. Its `_finished` is "yes" if it counts, and otherwise says why not:
+        "no", "rejected" by the platform's reviewer, or a "repeat".
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from survey_lib import DRAL, Form, read_answers, simulate
+    >>> people = simulate(300, 8).responses
+    >>> form = Form(DRAL().fit(people), length=4)
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder) / "answers.csv"
+    ...     form.simulate(people).to_csv(path, index_label="_id")
+    ...     len(read_answers(form, path, path))
+    300
     """
     tables = []
     for path in map(Path, paths):
@@ -57,7 +81,7 @@ def _read(form: Form, path: Path) -> pd.DataFrame:
     if results := records.in_table(frame):
         return records.as_saved(form, results)
     # Other programs make _id into "Id" or "X_id".
-    ours = {prefix + fold(name): name for name in BOOKKEEPING for prefix in ("", "x ")}
+    ours = {prefix + fold(name): name for name in bookkeeping.COLUMNS for prefix in ("", "x ")}
     questions = set(map(name_key, form.model.names_))
     names = {name: ours.get(fold(name), name) for name in frame if name_key(name) not in questions}
     return _from_page(form, frame.rename(columns={old: new for old, new in names.items() if new not in frame}))
@@ -93,7 +117,7 @@ def _from_page(form: Form, frame: pd.DataFrame) -> pd.DataFrame:
 def with_codes(frame: pd.DataFrame) -> pd.DataFrame:
     """Saved answers are codes. Left as text, the code 2 would be taken for a label "2", which may be another level."""
     frame = frame.copy()
-    for name in frame.columns.difference(BOOKKEEPING, sort=False):
+    for name in frame.columns.difference(bookkeeping.COLUMNS, sort=False):
         which, cells = pd.factorize(frame[name])
         codes = [cell if (code := as_number(cell)) is None else code for cell in cells]
         frame[name] = np.array([*codes, None], dtype=object)[which]

@@ -5,7 +5,7 @@ import pandas as pd
 
 from survey_lib.form.fieldwork import marked
 from survey_lib.form.form import Form
-from survey_lib.labels.bookkeeping import BOOKKEEPING
+from survey_lib.labels import bookkeeping
 from survey_lib.responses import levels_for
 from survey_lib.scores import Scores
 
@@ -14,14 +14,16 @@ SOURCES = ["asked", "predicted", "declined, so predicted", "does not apply"]
 
 def completed(form: Form, answers: pd.DataFrame) -> pd.DataFrame:
     """Beside each question and score is a column that gives its source. A score also has its standard error."""
-    model, scores = form.model, Scores(form.scores, form.model.questions_)
+    model = form.model
+    constraints = model.constraints_.narrowed(scores=form.scores)
+    scores = Scores(form.scores, model.questions_)
     given = levels_for(answers, model.questions_)
-    codes = model.completed(given, model.expected(given))
-    scored = np.array([model.scored(row, model.condition(row), scores) for row in given] if scores.names else [])
+    codes = constraints.completed(given, model.expected(given))
+    scored = np.array([constraints.estimate_scores(row, model.condition(row)) for row in given] if form.scores else [])
     declined = marked(answers["_declined"], given.shape[1]) if "_declined" in answers else False
     source = np.select([given >= 0, np.isnan(codes), declined], [0, 3, 2], 1)
 
-    columns: list[tuple] = [(name, answers[name].to_numpy()) for name in BOOKKEEPING[1:5] if name in answers]
+    columns: list[tuple] = [(name, answers[name].to_numpy()) for name in bookkeeping.COLUMNS[1:5] if name in answers]
     for s, name in enumerate(scores.names):
         whole = np.where(np.isnan(scored[:, s, 0]), 3, (given[:, scores.members[s]] < 0).any(axis=1))
         columns += [(name, scored[:, s, 0].round(3)), (f"{name} (standard error)", scored[:, s, 1].round(3))]

@@ -1,6 +1,7 @@
 """Estimates that stay valid however wrong the model is: augmented inverse-probability weighting.
 
-With y an answer, f its prediction from the other answers, and pi its chance of being asked, the adjusted answer is
+With y an answer, f its prediction from the other answers, and pi its inclusion probability (the probability
+that it was asked), the adjusted answer is
 
     z = f + (y - f) / pi   if it was asked,        z = f   if not.
 
@@ -53,15 +54,17 @@ class Interviews:
         if not len(index):
             raise ValueError("there are no finished interviews")
         self.work = Fieldwork(*map(np.asfortranarray, work))  # it is read a question at a time
-        self.questions, self.index, self.scores, self.model = questions, index, scores, model
+        self.questions = questions
+        self.index = index
+        self.scores = scores
+        self.model = model
 
     @classmethod
     def in_full(cls, full: Responses, scores: Keys | None = None) -> "Interviews":
         """A wave that asked everybody everything."""
         asked = np.ones(full.levels.shape, dtype=bool, order="F")
-        work = Fieldwork(
-            full.levels, asked, ~asked, asked.astype(np.float32), SkipLogic(full.questions).open(full.levels)
-        )
+        applies = SkipLogic(full.questions).open(full.levels)
+        work = Fieldwork(full.levels, asked, ~asked, asked.astype(np.float32), applies)
         return cls(work, full.questions, full.people.index, scores or full.scores, None)
 
     def without(self, left_out: np.ndarray) -> "Interviews":
@@ -81,52 +84,42 @@ class Interviews:
         return np.einsum("ir,r->i", self._f[:, j, : len(values)], values)
 
     def _base(self, j: int, sample: Sample) -> Base:
-        work, total = self.work, sample.total
-        applies, inclusion_probability, answered = (
-            work.applies[:, j],
-            work.inclusion_probability[:, j],
-            work.levels[:, j] >= 0,
-        )
-        inverse = applies / np.where(inclusion_probability > 0, inclusion_probability, np.inf)  # 1 / pi
-        inverse_probability_weight = answered * inverse
+        work, total = self.work, sample.total  # total @ x is each group's weighted sum of x
+        levels, applies, pi = work.levels[:, j], work.applies[:, j], work.inclusion_probability[:, j]
+        answered = levels >= 0
+        declined = (work.core[:, j] | work.probed[:, j]) & ~answered
+        inverse_pi = applies / np.where(pi > 0, pi, np.inf)
+        weight = answered * inverse_pi
         # Whether somebody would answer is adjusted like an answer, with a prediction of 1.
-        member = applies - (work.core[:, j] | work.probed[:, j]) * ~answered * inverse
+        member = applies - declined * inverse_pi
 
-        size, eligible, asked = (
-            total @ member,
-            sample.members @ applies,
-            sample.members @ (inverse_probability_weight > 0),
-        )
-        effective = (total @ inverse_probability_weight) ** 2 / np.maximum(
-            total @ (sample.weights * inverse_probability_weight**2), TINY
-        )
-        planned = (total @ applies) ** 2 / np.maximum(total @ (sample.weights * inverse), TINY)
-        note = _note(
-            asked, effective, empty=size <= 0, never_included=total @ (applies & (inclusion_probability == 0)) > 0
-        )
-        levels = range(len(self.questions[j].codes))
-        given = np.column_stack(
-            [total @ (inverse_probability_weight * (work.levels[:, j] == level)) for level in levels]
-        )
+        size = total @ member
+        eligible = sample.members @ applies
+        asked = (sample.members @ (weight > 0)).astype(int)
+        effective = (total @ weight) ** 2 / np.maximum(total @ (sample.weights * weight**2), TINY)
+        planned = (total @ applies) ** 2 / np.maximum(total @ (sample.weights * inverse_pi), TINY)
+        note = _note(asked, effective, empty=size <= 0, never_included=total @ (applies & (pi == 0)) > 0)
+        given = np.column_stack([total @ (weight * (levels == r)) for r in range(len(self.questions[j].codes))])
         given /= np.maximum(given.sum(axis=1, keepdims=True), TINY)
-        return Base(
-            member, inverse_probability_weight, size, given, eligible, asked.astype(int), effective, planned, note
-        )
+        return Base(member, weight, size, given, eligible, asked, effective, planned, note)
 
     def _adjusted(self, j: int, values: np.ndarray, base: Base) -> np.ndarray:
         """z. Its expectation is y for somebody who would answer, and 0 for anybody else."""
-        f, y = self._predicted(j, values), values[self.work.levels[:, j]]
-        return base.member * f + base.inverse_probability_weight * (y - f)
+        f = self._predicted(j, values)
+        residual = values[self.work.levels[:, j]] - f
+        return base.member * f + base.inverse_probability_weight * residual
 
     def _mean(self, j: int, values: np.ndarray, sample: Sample, base: Base) -> Mean:
         """The weighted mean of z, over the people who would have answered."""
-        z, size = self._adjusted(j, values, base), np.where(base.size > 0, base.size, 1)
+        z = self._adjusted(j, values, base)
+        size = np.where(base.size > 0, base.size, 1)
         estimate = sample.total @ z / size
         influence = sample.weights * (z - estimate[sample.group] * base.member) / size[sample.group]
         # With u an answer's place on the scale, from 0 to 1, Var(u) = E[u] (1 - E[u]) - E[u (1 - u)].
         u = (values - values.min()) / np.ptp(values)
-        place, inside = base.given @ u, base.given @ (u * (1 - u))
-        dispersion = (1 - inside / np.maximum(place * (1 - place), TINY)).clip(0, 1)
+        place = base.given @ u
+        largest_variance = np.maximum(place * (1 - place), TINY)
+        dispersion = (1 - base.given @ (u * (1 - u)) / largest_variance).clip(0, 1)
         return Mean(estimate, influence, base.effective, place, dispersion, base.asked, base.note)
 
     def estimate(
@@ -167,11 +160,13 @@ class Interviews:
 
             # Kish's count, once as planned and once as it fell out, in which a question may have no answer at all.
             planned = 1 / (key**2 @ [1 / np.maximum(base.planned, 1e-9) for base in bases.values()])
-            effective, asked = np.minimum(planned, mean.effective.sum(axis=0)), mean.asked.sum(axis=0)
+            effective = np.minimum(planned, mean.effective.sum(axis=0))
+            asked = mean.asked.sum(axis=0)
             empty = np.any([(base.eligible < LEAST_ASKED) | (base.size <= 0) for base in bases.values()], axis=0)
             note = _note(asked, effective, empty, never_included=(mean.note == NEVER_INCLUDED).any(axis=0))
 
-            estimate, dispersion = key @ mean.estimate + scores.offset[s], mean.dispersion.mean(axis=0)
+            estimate = key @ mean.estimate + scores.offset[s]
+            dispersion = mean.dispersion.mean(axis=0)
             place = 0.5 + key @ (mean.place - 0.5)
             score = Mean(estimate, key @ mean.influence, effective, place, dispersion, asked, note)
             yield _rows(score, sample, scores.lowest[s], scores.highest[s], question=name)
@@ -180,7 +175,7 @@ class Interviews:
         """z for every person and question, allowing for refusals. What does not apply is NaN.
 
         Somebody who declines is given the question's mean. That alone would shrink every difference between people by
-        the response rate r, so the distances from the mean are divided by r: the chance of an answer is pi r.
+        the response rate r, so the distances from the mean are divided by r: the probability of an answer is pi r.
         """
         sample, columns = Sample.of(self.index, weights, None), {}
         for j, question in enumerate(self.questions):
@@ -188,7 +183,8 @@ class Interviews:
             columns[question.name] = np.full(len(applies), np.nan)
             if base.note[0] != NEVER_INCLUDED and base.size[0] > 0:
                 z = self._adjusted(j, np.array(question.codes, dtype=float), base)
-                mean, response_rate = sample.total @ z / base.size, base.size / (sample.total @ applies)
+                mean = sample.total @ z / base.size
+                response_rate = base.size / (sample.total @ applies)
                 columns[question.name] = np.where(applies, mean + (z - mean * base.member) / response_rate, np.nan)
         return pd.DataFrame(columns, self.index)
 
@@ -208,14 +204,19 @@ class Interviews:
         assert self.model is not None
         codes = np.array(self.questions[j].codes, dtype=float)
         probes = self.work.probed[:, j] & (self.work.levels[:, j] >= 0)
-        f, weight = self._predicted(j, codes)[probes], 1 / self.work.inclusion_probability[probes, j]
-        residual, share = codes[self.work.levels[probes, j]] - f, weight / weight.sum()
+        f = self._predicted(j, codes)[probes]
+        residual = codes[self.work.levels[probes, j]] - f
+        weight = 1 / self.work.inclusion_probability[probes, j]
+        share = weight / weight.sum()
         shift = share @ residual
-        # A few probes can agree by luck, so their spread is taken to be no less than the model expects.
-        spread = max(share @ (residual - shift) ** 2, share @ (self._f[probes, j, : len(codes)] @ codes**2 - f**2))
+        # A few probes can agree by luck, so their variance is taken to be no less than the model expects.
+        observed_variance = share @ (residual - shift) ** 2
+        expected_variance = share @ (self._f[probes, j, : len(codes)] @ codes**2 - f**2)
+        variance = max(observed_variance, expected_variance)
         # The model's own level is an estimate too, from the first wave's people who would have been left for a probe.
         learned_from = max(self.model.n_answers_[j] * weight.sum() / self.work.applies[:, j].sum(), 1)
-        p = 2 * special.ndtr(-abs(shift) / np.sqrt(spread * (share @ share + 1 / learned_from) + 1e-12))
+        standard_error = np.sqrt(variance * (share @ share + 1 / learned_from) + 1e-12)
+        p = 2 * special.ndtr(-abs(shift) / standard_error)
         return self.questions[j].name, probes.sum(), shift, p, abs(shift) > 0.03 * np.ptp(codes)
 
 
@@ -248,5 +249,32 @@ def toplines(
     full: Responses, weights: pd.Series | None = None, by: pd.Series | None = None, *, what: str = "means",
     scores: Keys | None = None,
 ) -> pd.DataFrame:  # fmt: skip
-    """`Form.estimate`'s table for a wave that asked everybody everything. The Series are on `full.people`'s index."""
+    """Make `Form.estimate`'s table for a wave that asked everybody everything.
+
+    Parameters
+    ----------
+    full : Responses
+        The answers.
+    weights : Series, optional
+        Survey weights, on the index of `full.people`.
+    by : Series, optional
+        Each respondent's group, on the same index, for a crosstab.
+    what : {"means", "shares", "scores"}, default "means"
+        Each question's mean code, the share who chose each level, or each score's mean.
+    scores : dict, optional
+        The scale scores, if they are not those declared in `full`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each figure in each group, with its `estimate` and its 95% interval from `low` to `high`.
+
+    Examples
+    --------
+    >>> from survey_lib import load_dataset, toplines
+    >>> toplines(load_dataset("bfi"))[["question", "estimate", "low", "high"]].head(2).round(1)
+      question  estimate  low  high
+    0       A1       2.4  2.4   2.5
+    1       A2       4.8  4.8   4.8
+    """
     return Interviews.in_full(full, scores).estimate(weights, by, what=what)

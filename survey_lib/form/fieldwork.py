@@ -1,4 +1,4 @@
-"""What each respondent was asked, and with what chance."""
+"""What each respondent was asked, and with what probability."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from survey_lib.constraints.skip_logic import SkipLogic
+from survey_lib.form import identity
 from survey_lib.form.tree import Tree
-from survey_lib.labels import normalise
 from survey_lib.responses import Question, Responses, levels_for
 
 Cores = Iterable[list[int]]  # each respondent's core questions
@@ -21,9 +21,7 @@ class Fieldwork(NamedTuple):
     levels: np.ndarray  # -1 where not asked, or declined
     core: np.ndarray
     probed: np.ndarray
-    inclusion_probability: (
-        np.ndarray
-    )  # of being asked, given the core: 1 in the core, and 0 for a question that could not come up
+    inclusion_probability: np.ndarray  # pi, given the core: 1 in the core, and 0 for a question that could not come up
     applies: np.ndarray  # False where the full questionnaire would not have asked it either
 
     def to_frame(self, questions: Sequence[Question], index: pd.Index) -> pd.DataFrame:
@@ -53,49 +51,48 @@ def marked(column: pd.Series, n_questions: int) -> np.ndarray:
 def _design(
     cores: Cores, skips: SkipLogic, askable: np.ndarray, n_probes: int, levels: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    """Each respondent's core, every question's inclusion_probability, and whether it applies."""
+    """Each respondent's core, every question's inclusion probability pi, and whether it applies."""
     core = np.zeros(levels.shape, dtype=bool)
     for row, asked in zip(core, cores, strict=True):
         row[asked] = True
-    is_open = skips.open(np.where(core, levels, -1))
-    pool = askable & is_open & ~core
-    inclusion_probability = core + pool * np.minimum(1, n_probes / np.maximum(pool.sum(axis=1, keepdims=True), 1))
-    return core, inclusion_probability, ~skips.closed(levels, asked=core)
+    # The probes are a simple random sample of the other questions that the core has opened.
+    pool = askable & ~core & skips.open(np.where(core, levels, -1))
+    sampling_fraction = np.minimum(1, n_probes / np.maximum(pool.sum(axis=1, keepdims=True), 1))
+    pi = core + pool * sampling_fraction
+    return core, pi, ~skips.closed(levels, asked=core)
 
 
 def simulate(
     cores: Cores, skips: SkipLogic, askable: np.ndarray, n_probes: int, levels: np.ndarray, rng: np.random.Generator
 ) -> Fieldwork:
     """Field the form to people with these answers. They decline what they left blank."""
-    core, inclusion_probability, applies = _design(cores, skips, askable, n_probes, levels)
-    pool = (inclusion_probability > 0) & ~core
-    probed = pool & (np.where(pool, rng.random(pool.shape), 2).argsort(axis=1).argsort(axis=1) < n_probes)
-    return Fieldwork(np.where(core | probed, levels, np.int8(-1)), core, probed, inclusion_probability, applies)
+    core, pi, applies = _design(cores, skips, askable, n_probes, levels)
+    pool = (pi > 0) & ~core
+    random_rank = np.where(pool, rng.random(pool.shape), 2).argsort(axis=1).argsort(axis=1)
+    probed = pool & (random_rank < n_probes)
+    given = np.where(core | probed, levels, np.int8(-1))
+    return Fieldwork(given, core, probed, pi, applies)
 
 
 def finished(answers: pd.DataFrame) -> pd.DataFrame:
-    """Somebody who left early had no known chance of the later questions, so only finished interviews can count."""
+    """Only finished interviews can count: for somebody who left early, the inclusion probabilities are unknown."""
     if "_finished" not in answers:
         return answers
-    return answers[answers["_finished"].astype(object).map(normalise).isin(["yes", "true", "1"]).to_numpy()]
+    return answers[(identity.states(answers["_finished"]) == "yes").to_numpy()]
 
 
-def from_frame(
-    tree: Tree, askable: np.ndarray, n_probes: int, questions: Sequence[Question], answers: pd.DataFrame
-) -> Fieldwork:
+def from_frame(tree: Tree, n_probes: int, questions: Sequence[Question], answers: pd.DataFrame) -> Fieldwork:
     """The fieldwork behind a table of answers, which must be what this form would have asked."""
     levels = levels_for(answers, questions)
-    core, inclusion_probability, applies = _design(map(tree.walk, levels), tree.skips, askable, n_probes, levels)
-    pool, beyond = (inclusion_probability > 0) & ~core, (levels >= 0) & ~core
-    probed = (
-        marked(answers["_probes"], len(questions))
-        if "_probes" in answers
-        else beyond | (pool & (inclusion_probability == 1))
-    )
-    wrong = ((beyond | probed) & ~(pool & probed)).any(axis=1) | (probed.sum(axis=1) > n_probes)
+    core, pi, applies = _design(map(tree.walk, levels), tree.skips, tree.askable, n_probes, levels)
+    pool = (pi > 0) & ~core
+    beyond_core = (levels >= 0) & ~core
+    probed = marked(answers["_probes"], len(questions)) if "_probes" in answers else beyond_core | (pool & (pi == 1))
+    unplanned = (beyond_core | probed) & ~(pool & probed)
+    wrong = unplanned.any(axis=1) | (probed.sum(axis=1) > n_probes)
     if wrong.any():
         raise ValueError(f"row {answers.index[wrong.argmax()]} holds answers that this form would not have asked for")
     short = probed.sum(axis=1) < np.minimum(n_probes, pool.sum(axis=1))
     if short.any():
         raise ValueError(f"row {answers.index[short.argmax()]} lacks some of its probes: keep the _probes column")
-    return Fieldwork(levels, core, probed, inclusion_probability, applies)
+    return Fieldwork(levels, core, probed, pi, applies)

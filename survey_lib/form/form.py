@@ -1,4 +1,4 @@
-"""The form: an adaptive core, and then probes drawn at random with known chances."""
+"""The form: an adaptive core, and then probes drawn at random with known probabilities."""
 
 import hashlib
 import json
@@ -11,74 +11,187 @@ import numpy as np
 import pandas as pd
 
 from survey_lib._utils.arguments import require_count
+from survey_lib.constraints import Constraints
 from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.dral.saved import load_model
 from survey_lib.form import estimates, export, fieldwork
 from survey_lib.form.fieldwork import Fieldwork
 from survey_lib.form.tree import Node, Tree
 from survey_lib.responses import Responses, levels_for
-from survey_lib.scores import Keys, Scores
+from survey_lib.scores import Keys
 
 FORMAT, VERSION = "survey-lib form", 3
 
 
 class Form:
-    """Asks `length` questions. The last `probes` are drawn at random from the rest, so that `estimate` is valid.
+    """A short form that can be fielded without Python, and from whose answers population figures can be estimated.
 
-    probes: a number or "all"; by default a fifth of the length, and at least one.
-    scores, min_per_score, required, excluded: as for an interview. Filter questions are required if they fit.
-    budget: the most nodes in the core's tree.
+    It has two parts. The *core* is the model's interview, frozen into a tree. It is followed by *probes*: questions
+    drawn at random from the rest. These give every question a known inclusion probability, which `estimate` needs.
+
+    Parameters
+    ----------
+    model : DRAL or CalibratedDRAL
+        A fitted model, which chooses the core's questions and predicts the unasked ones.
+    length : int
+        How many questions each respondent gets, probes included.
+    probes : int or "all", optional
+        How many of them are drawn at random. By default it is a fifth of the length, and at least one.
+    scores : dict, optional
+        Aim at these scale scores, as for an `Interview`.
+    min_per_score : int, default 0
+        Ask at least this many of each score's questions.
+    budget : int, default 2000
+        The most nodes in the tree. The likeliest paths branch first, and the others end in fixed lists.
+    required : list of names, optional
+        Always ask these, first. Filter questions are required too, if they fit.
+    excluded : list of names, optional
+        Never ask these.
+    tree : Tree, optional
+        A core that has been grown already, to be followed by `probes`. `load_form` passes the stored one.
+
+    Attributes
+    ----------
+    length, probes : int
+        As worked out. The length is never more than the questions that can be asked.
+
+    Examples
+    --------
+    >>> from survey_lib import DRAL, Form, simulate
+    >>> people = simulate(1000, 10).responses
+    >>> form = Form(DRAL().fit(people.take(slice(500))), length=5)
+    >>> form.length, form.probes
+    (5, 1)
+    >>> answers = form.simulate(people.take(slice(500, None)))
+    >>> form.estimate(answers).columns.tolist()
+    ['question', 'group', 'estimate', 'low', 'high', 'asked', 'standard_error', 'margin', 'note']
     """
 
     def __init__(
-        self, model: BayesianModel, length: int, *, probes: int | str | None = None, scores: Keys | None = None,
-        min_per_score: int = 0, budget: int = 2000, required: Sequence[Hashable] = (),
+        self,
+        model: BayesianModel,
+        length: int,
+        *,
+        probes: int | str | None = None,
+        scores: Keys | None = None,
+        min_per_score: int = 0,
+        budget: int = 2000,
+        required: Sequence[Hashable] = (),
         excluded: Sequence[Hashable] = (),
-    ) -> None:  # fmt: skip
+        tree: Tree | None = None,
+    ) -> None:
+        if not isinstance(model, BayesianModel):
+            raise ValueError(
+                f"a form needs a fitted DRAL or CalibratedDRAL, not a {type(model).__name__}: "
+                "try Form(CalibratedDRAL().fit(responses), length)"
+            )
         require_count("length", length, 1)
         require_count("budget", budget, 1)
         options: dict[str, Any] = {"excluded": excluded, "scores": scores, "min_per_score": min_per_score}
-        whole = model.interview(max_questions=length, required=required, **options)
-        self.model, self.scores, self.askable = model, whole.aimed.keys if whole.aimed else {}, whole.askable
-        self.length = min(length, int(self.askable.sum()))
+        constraints = model.interview(max_questions=length, required=required, **options).constraints
+        self.model = model
+        self.scores = constraints.scores.keys if constraints.scores else {}
+        if tree is None:
+            self.length = min(length, int(constraints.askable.sum()))
+            first = asked_first(constraints, self.length)
+            self.probes = count_probes(probes, self.length, constraints.least_length(first))
+            core = model.interview(max_questions=self.length - self.probes, required=model.names_[first], **options)
+            self.tree = Tree.grow(core, budget)
+        else:
+            self.length = length
+            self.probes = count_probes(probes, length, fixed=0)
+            self.tree = tree
 
-        first = whole.still_required
-        with_filters = model.skips_.with_filters([*first, *(j for j in model.skips_.filters if self.askable[j])])
-        if len(with_filters) < self.length and self.askable[with_filters].all():
-            first = with_filters
-        self.first, self.fixed = first, whole.least_length(first)  # asked first; and how many turns are spoken for
-        self.probes = count_probes(probes, self.length, self.fixed)
-        start = model.interview(max_questions=self.length - self.probes, required=model.names_[first], **options)
-        self.tree = Tree.grow(start, budget)
+    @property
+    def askable(self) -> np.ndarray:
+        """A mask of the questions that the form may ask."""
+        return self.tree.askable
 
     @property
     def nodes(self) -> list[Node]:
+        """The core's tree, as form.json has it."""
         return self.tree.nodes
 
     def walk(self, levels: np.ndarray) -> list[int]:
-        """The core questions put to a respondent with these levels; -1 declines. The probes follow them."""
-        return self.tree.walk(levels)
+        """Follow one respondent through the core.
+
+        Parameters
+        ----------
+        levels : ndarray of shape (d,)
+            The level that they would give to each question, or -1 to decline it.
+
+        Returns
+        -------
+        list of int
+            The positions of the questions that they are asked, in order. The probes follow these.
+        """
+        return self.tree.walk(self.model._checked(levels))
 
     def simulate(self, full: Responses | pd.DataFrame, random_state: int | None = 0) -> pd.DataFrame:
-        """What the form would collect from people who answered the full questionnaire, as the page saves it."""
+        """Field the form to people whose answers to the full questionnaire are known.
+
+        Parameters
+        ----------
+        full : Responses or DataFrame
+            Their answers. They decline what they left blank.
+        random_state : int or None, default 0
+            The seed of the probes.
+
+        Returns
+        -------
+        DataFrame
+            What the form would collect, as its page saves it.
+        """
         frame = full.to_frame(labels=True) if isinstance(full, Responses) else full
         levels = levels_for(frame, self.model.questions_)
-        return self.field(levels, np.random.default_rng(random_state)).to_frame(self.model.questions_, frame.index)
+        work = self.field(levels, np.random.default_rng(random_state))
+        return work.to_frame(self.model.questions_, frame.index)
 
     def field(self, levels: np.ndarray, rng: np.random.Generator) -> Fieldwork:
-        """`simulate`, on levels."""
-        return fieldwork.simulate(map(self.walk, levels), self.tree.skips, self.askable, self.probes, levels, rng)
+        """`simulate`, on arrays.
+
+        Parameters
+        ----------
+        levels : ndarray of shape (n, d)
+            Each respondent's levels, as for `walk`.
+        rng : numpy.random.Generator
+            Draws the probes.
+
+        Returns
+        -------
+        Fieldwork
+            What each was asked, and with what probability.
+        """
+        cores = map(self.tree.walk, self.model._checked(levels, ndim=2))
+        return fieldwork.simulate(cores, self.tree.skips, self.askable, self.probes, levels, rng)
 
     def read(self, answers: pd.DataFrame) -> estimates.Interviews:
-        """The finished interviews in a table of this form's answers, ready for any number of estimates."""
+        """Do the slow step of `estimate` once, for any number of tables.
+
+        Parameters
+        ----------
+        answers : DataFrame
+            This form's answers, from `read_answers` or `simulate`.
+
+        Returns
+        -------
+        Interviews
+            The finished ones. It has `estimate` and `adjusted`, which take no `answers`, and `drift`.
+        """
         if "_form" in answers:
             self.require_own(answers["_form"].dropna())
         answers = fieldwork.finished(answers)
-        work = fieldwork.from_frame(self.tree, self.askable, self.probes, self.model.questions_, answers)
+        work = fieldwork.from_frame(self.tree, self.probes, self.model.questions_, answers)
         return estimates.Interviews(work, self.model.questions_, answers.index, self.scores, self.model)
 
     def require_own(self, ids: Iterable[str]) -> None:
-        """Refuse answers that carry another form's id."""
+        """Refuse answers that carry another form's id.
+
+        Parameters
+        ----------
+        ids : list of str
+            The values of their `_form` column.
+        """
         if others := set(ids) - {self.id}:
             raise ValueError(
                 f"it holds answers to another form, {min(others)}, and this one is {self.id}; a form that `shorten` "
@@ -89,15 +202,47 @@ class Form:
         self, answers: pd.DataFrame, weights: pd.Series | None = None, by: pd.Series | None = None, *,
         what: str = "means", since: pd.DataFrame | None = None,
     ) -> pd.DataFrame:  # fmt: skip
-        """What the full questionnaire would have shown, with 95% intervals that hold however wrong the model is.
+        """Estimate what the full questionnaire would have shown. The intervals hold however wrong the model is.
 
-        weights, by: Series on the index of `answers`. what: "means", "shares" of each level, or "scores".
-        since: the same table for the first wave, from `toplines`; this adds the change, and its interval.
+        Parameters
+        ----------
+        answers : DataFrame
+            This form's answers, from `read_answers` or `simulate`.
+        weights : Series, optional
+            Survey weights, on the index of `answers`.
+        by : Series, optional
+            Each respondent's group, on the same index, for a crosstab.
+        what : {"means", "shares", "scores"}, default "means"
+            Each question's mean code, the share who chose each level, or each score's mean.
+        since : DataFrame, optional
+            The same table for the first wave, from `toplines`. This adds the change, and its interval.
+
+        Returns
+        -------
+        DataFrame
+            A row for each figure in each group: its `estimate`, its 95% interval from `low` to `high`, and how many
+            were `asked`. Where there is no figure, `note` says why.
         """
         return self.read(answers).estimate(weights, by, what=what, since=since)
 
     def adjusted(self, answers: pd.DataFrame, weights: pd.Series | None = None) -> pd.DataFrame:
-        """Each person's adjusted answers, to be the outcome in your own regressions, with robust standard errors."""
+        """Find each person's adjusted answers, to be the outcome in your own regressions.
+
+        An adjusted answer is a prediction, plus the inverse-probability-weighted residual if the question was asked.
+        It is right on average, but noisy, so use robust standard errors.
+
+        Parameters
+        ----------
+        answers : DataFrame
+            This form's answers, from `read_answers` or `simulate`.
+        weights : Series, optional
+            Survey weights, on the index of `answers`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each finished interview, and a column for each question. What does not apply is NaN.
+        """
         return self.read(answers).adjusted(weights)
 
     @cached_property
@@ -111,13 +256,33 @@ class Form:
         return "f" + hashlib.sha256(json.dumps(self._content).encode()).hexdigest()[:11]
 
     def files(self) -> dict[str, bytes]:
-        """form.json and form.csv, the offline page form.html, the XLSForm form.xlsx, and form.surveyjs.json."""
+        """Export the form.
+
+        Returns
+        -------
+        dict
+            Each file's name and bytes: form.json, form.csv, the offline page form.html, the XLSForm form.xlsx, and
+            form.surveyjs.json.
+        """
         scores = {name: list(key.items()) for name, key in self.scores.items()}
         return export.files({"format": FORMAT, "version": VERSION, "id": self.id, **self._content, "scores": scores})
 
     def table(self) -> pd.DataFrame:
-        """The tree with a row for each answer, as in form.csv."""
+        """Lay the tree out for somebody who will program it by hand.
+
+        Returns
+        -------
+        DataFrame
+            A row for each answer at each node, as in form.csv.
+        """
         return export.table(self._content)
+
+
+def asked_first(constraints: Constraints, length: int) -> list[int]:
+    """The required questions and, if there is space for them too, all the filter questions."""
+    skip_logic, askable = constraints.skip_logic, constraints.askable
+    with_filters = skip_logic.with_filters([*constraints.required, *(j for j in skip_logic.filters if askable[j])])
+    return with_filters if len(with_filters) < length and askable[with_filters].all() else constraints.required
 
 
 def count_probes(probes: int | str | None, length: int, fixed: int) -> int:
@@ -138,30 +303,56 @@ def count_probes(probes: int | str | None, length: int, fixed: int) -> int:
 
 
 def load_form(folder: str | Path) -> Form:
-    """Open the form.json and model.json that `survey-lib shorten` wrote to this folder."""
-    path, form = Path(folder) / "form.json", Form.__new__(Form)
+    """Open a form that this release or an earlier one wrote.
+
+    Parameters
+    ----------
+    folder : str or Path
+        The folder that `survey-lib shorten` wrote, or any other with its form.json and model.json.
+
+    Returns
+    -------
+    Form
+        Exactly as it was fielded.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from survey_lib import DRAL, Form, load_form, simulate
+    >>> form = Form(DRAL().fit(simulate(300, 8).responses), length=4)
+    >>> with TemporaryDirectory() as folder:
+    ...     form.model.save(Path(folder) / "model.json")
+    ...     _ = (Path(folder) / "form.json").write_bytes(form.files()["form.json"])
+    ...     load_form(folder).id == form.id
+    True
+    """
+    path = Path(folder) / "form.json"
     if not path.is_file() or not path.with_name("model.json").is_file():
         raise ValueError(f"{folder} lacks form.json or model.json: give the folder that `survey-lib shorten` wrote")
-    form.model = load_model(path.with_name("model.json"))
+    model = load_model(path.with_name("model.json"))
     try:
-        stored = json.loads(path.read_bytes())
-        if stored["format"] != FORMAT:
-            raise ValueError("it is another kind of file")
-        if stored["version"] > VERSION:
-            raise ValueError(f"its version, {stored['version']}, is newer than {VERSION}: upgrade survey-lib")
-        if [(q["name"], tuple(q["codes"])) for q in stored["questions"]] != [
-            (q.name, q.codes) for q in form.model.questions_
-        ]:
-            raise ValueError("its questions are not those of the model beside it")
-        form.length, form.probes = stored["length"], stored.get("probes", 0)
-        form.askable = np.array([question.get("askable", True) for question in stored["questions"]])
-        form.scores = {name: dict(key) for name, key in stored.get("scores", {}).items()}
-        form.tree = Tree(stored["nodes"], form.model.skips_)
-        Scores(form.scores, form.model.questions_)
-        if stored["version"] > 1:
-            form._content = {key: stored[key] for key in ("length", "probes", "questions", "nodes")}
-            if form.id != stored["id"]:
-                raise ValueError("it has been edited")
+        return _rebuild(json.loads(path.read_bytes()), model)
     except (ValueError, KeyError, TypeError) as error:
         raise ValueError(f"cannot open {path}: {error}") from None
+
+
+def _rebuild(stored: dict[str, Any], model: BayesianModel) -> Form:
+    if stored["format"] != FORMAT:
+        raise ValueError("it is another kind of file")
+    if stored["version"] > VERSION:
+        raise ValueError(f"its version, {stored['version']}, is newer than {VERSION}: upgrade survey-lib")
+    if [(q["name"], tuple(q["codes"])) for q in stored["questions"]] != [(q.name, q.codes) for q in model.questions_]:
+        raise ValueError("its questions are not those of the model beside it")
+
+    # Version 1 had no probes, scores or id.
+    askable = np.array([question.get("askable", True) for question in stored["questions"]])
+    scores = {name: dict(key) for name, key in stored.get("scores", {}).items()}
+    tree = Tree(stored["nodes"], model.constraints_.skip_logic, askable)
+    form = Form(model, stored["length"], probes=stored.get("probes", 0), scores=scores, tree=tree)
+    if stored["version"] > 1:
+        # Keep the wording that was fielded, and so the id, even if this release would lay it out differently.
+        form._content["questions"] = stored["questions"]
+        if form.id != stored["id"]:
+            raise ValueError("it has been edited")
     return form

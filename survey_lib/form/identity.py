@@ -8,8 +8,7 @@ from collections import defaultdict
 
 import pandas as pd
 
-from survey_lib.labels import is_rounded, text_key
-from survey_lib.labels.bookkeeping import BOOKKEEPING, SET_ASIDE
+from survey_lib.labels import bookkeeping, is_rounded, text_key
 
 TEXTS = ["_id", "_started", "_ended", "_finished", "_interview"]
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -21,12 +20,17 @@ def digest(*parts: object) -> str:
     return "i" + hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 
+def states(finished: pd.Series) -> pd.Series:
+    """The column `_finished` as "yes", "no" or a reason to set it aside, however a spreadsheet has rewritten it."""
+    state = finished.astype("string").fillna("").astype(object).str.strip().str.lower()
+    state = state.mask(state.isin(["true", "1", "1.0"]), "yes")
+    return state.where(state.isin(["yes", *bookkeeping.SET_ASIDE]), "no")
+
+
 def with_texts(frame: pd.DataFrame) -> pd.DataFrame:
     """With each of the columns `TEXTS` as text, and empty where it is unknown."""
     texts = frame.reindex(columns=TEXTS).astype("string").fillna("").astype(object)
-    state = texts["_finished"].str.strip().str.lower()
-    state = state.mask(state.isin(["true", "1", "1.0"]) | ("_finished" not in frame), "yes")
-    texts["_finished"] = state.where(state.isin(["yes", *SET_ASIDE]), "no")
+    texts["_finished"] = states(texts["_finished"]) if "_finished" in frame else "yes"
     texts["_id"] = texts["_id"].str.strip().str.replace(r"^'(?=[-=+@])|(?<=\d)\.0$", "", regex=True)
     return frame.assign(**texts)
 
@@ -34,7 +38,7 @@ def with_texts(frame: pd.DataFrame) -> pd.DataFrame:
 def merged(saves: pd.DataFrame) -> pd.DataFrame:
     """Each interview's latest save, in the order that they began. `saves` is as `with_texts` leaves it."""
     saves = saves.reset_index(drop=True)
-    answers, state = saves.drop(columns=list(BOOKKEEPING), errors="ignore"), saves["_finished"]
+    answers, state = saves.drop(columns=list(bookkeeping.COLUMNS), errors="ignore"), saves["_finished"]
     saves["_id"] = saves["_id"].mask(state != "yes", saves["_id"].str.replace(COPY, "", regex=True))
     started, ended = _times(saves["_started"]), _times(saves["_ended"])
     saves["_interview"] = _identities(saves, started, answers)

@@ -9,7 +9,8 @@ from scipy import special
 from survey_lib.labels import normalise, text_key
 
 Z = special.ndtri(0.975)
-CORRECTION = (2 * Z**2 + 1) / 3  # Wilson has Z^2; this, from the Edgeworth expansion, makes both tails equally likely
+# The small-sample correction. Wilson's is Z^2; this one, from the Edgeworth expansion, makes both tails equally likely.
+CORRECTION = (2 * Z**2 + 1) / 3
 
 
 class Mean(NamedTuple):

@@ -36,9 +36,8 @@ def _fill(
         for j in probes:
             others = np.where(probed[i], levels[i], np.int8(-1))
             others[j] = -1
-            p, _ = respondent.predict(
-                items, respondent.condition(items, after_core, others, 1)[0]
-            )  # one pass is plenty
+            posterior, _ = respondent.condition(items, after_core, others, 1)  # one sweep is plenty
+            p, _ = respondent.predict(items, posterior)
             f[i, j] = p[j]
             total += p
         for j in np.flatnonzero(~probed[i]):

@@ -20,27 +20,30 @@ DECLINE = 0.02  # how likely a refusal is taken to be, when deciding where to br
 class Tree:
     """The likeliest paths branch first, until there are `budget` nodes. The rest end in fixed lists."""
 
-    def __init__(self, nodes: list[Node], skips: SkipLogic) -> None:
-        self._nodes, self.skips = nodes, skips
+    def __init__(self, nodes: list[Node], skips: SkipLogic, askable: np.ndarray) -> None:
+        self._nodes = nodes
+        self.skips = skips
+        self.askable = askable
         self._unlisted: dict[int, Interview] = {}  # most nodes are lists, so each is worked out when first needed
 
     @classmethod
     def grow(cls, start: Interview, budget: int) -> "Tree":
-        tree = cls([{}], start.model.skips_)
-        nodes = tree._nodes
+        nodes: list[Node] = [{}]
+        tree = cls(nodes, start.constraints.skip_logic, start.constraints.askable)
+        most_branches = start.constraints.codes.shape[1] + 1
         waiting = [(-1.0, 0, start)]  # (-probability, node, the interview so far)
         while waiting:
             priority, node, interview = heapq.heappop(waiting)
-            last = len(interview.asked) + 1 >= start.max_questions
-            full = len(nodes) + start.model.codes_.shape[1] + 1 > budget
-            if full or (question := interview.next_question()) is None:
+            is_full = len(nodes) + most_branches > budget
+            if is_full or (question := interview.next_question()) is None:
                 tree._unlisted[node] = interview
                 continue
             j = interview.position(question)
+            is_last = len(interview.history) + 1 >= start.max_questions
             nodes[node] = {"ask": j, "next": []}
             for level in [*range(len(start.model.questions_[j].codes)), -1]:
-                nodes[node]["next"].append(None if last else len(nodes))
-                if not last:
+                nodes[node]["next"].append(None if is_last else len(nodes))
+                if not is_last:
                     probability = interview.bayesian_belief.probabilities[j, level] if level >= 0 else DECLINE
                     heapq.heappush(waiting, (round(priority * probability, 12), len(nodes), interview.after(j, level)))
                     nodes.append({})
@@ -77,6 +80,12 @@ def _only(asked: list[int], levels: np.ndarray) -> np.ndarray:
 
 def _best_list(interview: Interview) -> list[int]:
     """The best way to finish without looking at any more answers."""
-    turns, first = interview.max_questions - len(interview.asked), np.array(interview.still_required, dtype=int)
-    cov = interview.bayesian_belief.covariance()
-    return fixed_list(cov, interview.objective(), interview.available, turns, first, interview.quota()).tolist()
+    constraints, levels, history = interview.constraints, interview.levels, interview.history
+    return fixed_list(
+        interview.bayesian_belief.covariance(),
+        constraints.objective(levels),
+        interview.available,
+        constraints.max_questions - len(history),
+        np.array(constraints.still_required(levels, history), dtype=int),
+        constraints.quota(history),
+    ).tolist()

@@ -7,8 +7,8 @@ from itertools import groupby
 
 import numpy as np
 
-from survey_lib.labels import codes
-from survey_lib.labels.codes import Counts
+from survey_lib.reading import codes
+from survey_lib.reading.codes import Counts
 from survey_lib.reading.entry import LEFT_OUT, QUESTION, Entry, held_back, left_out, question
 from survey_lib.reading.names import Hint
 from survey_lib.reading.table import Column

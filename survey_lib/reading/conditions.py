@@ -111,7 +111,7 @@ def shown(coded: Sequence[Coded], others: Sequence[Column], known: Found, lone: 
         if evidence.is_random(c, compared=about == names.PERSON):
             askable[c], fieldwork[c] = False, evidence.has_own_questions(c, suspects)
 
-    def as_filter(part: routing.Filter) -> Filter:
+    def as_filter(part: routing.ColumnFilter) -> Filter:
         codes = coded[part.column].question.codes
         return titles[part.column], tuple(code for code, opens in zip(codes, part.opens, strict=False) if opens)
 

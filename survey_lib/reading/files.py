@@ -164,14 +164,15 @@ def _read_text(text: str) -> Table:
     stream = io.StringIO(text, newline=None)
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
     next(islice(reader, headings.rows - 1, None), None)
-    # A first row of text stops pandas from turning a column into numbers, which would make the id 007 into 7.
-    guard = separator.join("-" * len(names)) + "\n" * reader.line_num
+    body = "\n" * reader.line_num + stream.read()  # blank lines keep the line numbers of errors right
+    width = max(map(len, [names, *rows])) + 1
     frame = pd.read_csv(
-        io.StringIO(guard + stream.read()), sep=separator, header=None, names=range(len(names) + 1), index_col=False,
-        dtype="category", na_values=[""], keep_default_na=False, skipinitialspace=True, low_memory=False,
-    )[1:]  # fmt: skip
-    if (extra := frame.pop(len(names)).notna()).any():
+        io.StringIO(body), sep=separator, header=None, names=range(width), index_col=False, skipinitialspace=True,
+        dtype=object, na_values=[""], keep_default_na=False, low_memory=False,  # as text, so the id 007 is not 7
+    )  # fmt: skip
+    if (extra := frame.iloc[:, len(names) :].notna().any(axis=1)).any():
         raise ValueError(f"respondent {extra.argmax() + 1} has more cells than the header has names")
+    frame = frame.iloc[:, : len(names)].astype("category")
     frame = layouts.respondents(frame, headings.top).set_axis(names, axis=1)
     check_size(*frame.shape)
     return Table(frame, headings.wording, left_out=headings.bookkeeping)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from survey_lib.labels import (
     as_number,
     by_quantity,
-    codes,
     degree_of,
     is_answer,
     is_graded,
@@ -14,6 +13,7 @@ from survey_lib.labels import (
     natural_scale,
     normalise,
 )
+from survey_lib.reading import codes
 from survey_lib.reading.entry import QUESTION, Entry, held_back, left_out, question
 from survey_lib.reading.table import Column
 from survey_lib.responses import MAX_LEVELS

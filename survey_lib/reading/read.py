@@ -19,22 +19,66 @@ Source: TypeAlias = str | Path | pd.DataFrame
 
 
 def read_responses(path: Source, **declarations: Any) -> Responses:
-    """Read CSV, TSV, Excel, SPSS, Stata, SAS, R or a DataFrame. The result's `columns` say how each was read.
+    """Read a survey file, and work out which columns are questions, and on what scales.
 
-    Columns that may be questions, but that the evidence does not settle, are held back with one warning. These optional
-    arguments settle them. In any column's name, * stands for any text.
+    A column that may be a question, but that the evidence does not settle, is held back with a warning. The optional
+    keywords below settle such columns. Wherever they name one, * stands for any text.
 
-    questionnaire: the path of its XLSForm or REDCap data dictionary, which gives wording, options and branching.
-    columns, exclude: the only columns to use, and columns to leave out.
-    scales: column -> its codes, its labels from lowest to highest, or {label: code}.
-    missing: values that mean no answer, for every column or as column -> values.
-    questions: entries as `survey-lib codebook` drafts them, which also declare sliders and select-all answers.
-    wording, instructions, labels: column -> what the form shows. Two labels for a longer scale are its ends.
-    conditions: skip logic, as column -> {filter question: the answers that lead on}, or a list of those for any one.
-    scores: score -> {column: 1, or -1 to reverse it}, for `shorten` to aim at.
-    id, weight, background: the columns of the result's `people`.
-    sheet: the Excel sheet, where several hold tables. encoding: the text's, such as "cp1250".
-    long: the respondent, question and answer columns of a file with a row for each answer.
+    Parameters
+    ----------
+    path : str, Path or DataFrame
+        A CSV, TSV, Excel, SPSS, Stata, SAS or R file, or a table.
+    questionnaire : str or Path, optional
+        Its XLSForm or REDCap data dictionary, which gives the wording, the options and the branching.
+    columns : list of str, optional
+        The only columns to use.
+    exclude : list of str, optional
+        Columns to leave out.
+    scales : dict, optional
+        For each column, its codes, its labels from lowest to highest, or ``{label: code}``.
+    missing : list or dict, optional
+        Values that mean no answer: in every column, or for each named column.
+    questions : list of dict, optional
+        Entries as `survey-lib codebook` drafts them. They can also declare sliders and select-all answers.
+    wording : dict, optional
+        For each column, the question that a form shows.
+    instructions : dict, optional
+        For each column, smaller text to show beside it.
+    labels : dict, optional
+        For each column, the words of its options. Two labels for a longer scale are its ends.
+    conditions : dict, optional
+        Skip logic. For each column, ``{filter question: the answers that lead on}``, or a list of those if any will do.
+    scores : dict, optional
+        For each scale score, ``{column: 1}``, with -1 to reverse a column. `shorten` aims at these.
+    id : str or list of str, optional
+        The column that tells respondents apart. It becomes the index of the result's `people`.
+    weight : str, optional
+        The column of survey weights.
+    background : list of str, optional
+        Columns to make crosstabs by, such as age group.
+    sheet : str, optional
+        The Excel sheet, where several hold tables.
+    encoding : str, optional
+        The text's encoding, such as "cp1250".
+    long : list of str, optional
+        The respondent, question and answer columns, in a file with a row for each answer.
+
+    Returns
+    -------
+    Responses
+        Its `columns` say how each column was read.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from survey_lib import read_responses
+    >>> table = pd.DataFrame({"name": ["Ann", "Bo", "Cy"], "tea": ["Yes", "No", "Yes"], "sleep": [1, 3, 99]})
+    >>> responses = read_responses(table, exclude=["name"], scales={"sleep": [1, 2, 3]}, missing=[99])
+    >>> responses.to_frame()
+       tea  sleep
+    0  1.0    1.0
+    1  0.0    3.0
+    2  1.0    NaN
     """
     responses, doubts = read_with_doubts(path, **declarations)
     if doubts:
@@ -50,7 +94,27 @@ def read_with_doubts(path: Source, **declarations: Any) -> tuple[Responses, list
 
 
 def read_codebook(path: Source, **declarations: Any) -> Codebook:
-    """How `read_responses`, with the same arguments, reads each column."""
+    """Work out how `read_responses` would read each column.
+
+    Parameters
+    ----------
+    path : str, Path or DataFrame
+        As for `read_responses`.
+    **declarations
+        The keywords of `read_responses`.
+
+    Returns
+    -------
+    Codebook
+        Every column's role and coding. Its `responses()` reads the answers.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from survey_lib.reading import read_codebook
+    >>> read_codebook(pd.DataFrame({"tea": ["Yes", "No", "Yes"]})).responses().questions[0].scale
+    'No (0) < Yes (1)'
+    """
     declared = Declarations(**{key: value for key, value in declarations.items() if value is not None})
     defined = questionnaires.read_fields(Path(declared.questionnaire)) if declared.questionnaire else None
     with _naming(path):
@@ -74,7 +138,31 @@ def _naming(path: Source) -> Iterator[None]:
 
 
 def read_people(path: Source, id: str = "", weight: str = "", background: Sequence[str] = ()) -> pd.DataFrame:
-    """A table of weights and background, indexed by id. Without `id`, the first column holds the ids."""
+    """Read a table of respondents' weights and background.
+
+    Parameters
+    ----------
+    path : str, Path or DataFrame
+        In any format that `read_responses` takes.
+    id : str, optional
+        The column of ids. By default it is the first.
+    weight : str, optional
+        The column of survey weights.
+    background : list of str, optional
+        The other columns to keep.
+
+    Returns
+    -------
+    DataFrame
+        Those columns, indexed by id.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from survey_lib.reading import read_people
+    >>> read_people(pd.DataFrame({"who": ["007", "008"], "w": [0.5, 1.5]}), weight="w")["w"].to_dict()
+    {'007': 0.5, '008': 1.5}
+    """
     with _naming(path):
         columns = {name_key(column.name): column for column in files.read_table(path, None, None).columns()}
         for name in filter(None, [id, weight, *background]):

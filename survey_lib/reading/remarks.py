@@ -6,24 +6,36 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from textwrap import shorten
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from survey_lib.labels import as_number, listed
 from survey_lib.reading.batteries import RARE_ZERO
 from survey_lib.reading.cells import TICK, Coded
 from survey_lib.reading.declarations import matching
-from survey_lib.reading.entry import BACKGROUND, HELD_BACK, LEFT_OUT, QUESTION
+from survey_lib.reading.entry import BACKGROUND, HELD_BACK, LEFT_OUT, QUESTION, Entry
+from survey_lib.reading.table import Column, Table
 from survey_lib.responses import Question
 from survey_lib.responses.conditions import in_words
-
-if TYPE_CHECKING:
-    from survey_lib.reading.codebook import Codebook
 
 DRAFTS = "`survey-lib codebook` drafts the fix"
 WIDTH = 75  # characters of names on one line
 
 
-def account(codebook: "Codebook", questions: Sequence[Question], strays: Mapping, unsure: Mapping) -> tuple[str, ...]:
+class Findings(Protocol):
+    """The parts of a `Codebook` that are remarked on."""
+
+    table: Table
+    columns: dict[Hashable, Column]
+    entries: dict[Hashable, Entry]
+    coded: list[Coded]
+    splits: dict[Hashable, Hashable]
+    overridden: dict[str, Hashable]
+    unseen: list[str]
+
+    def having(self, role: str) -> list[Column]: ...
+
+
+def account(codebook: Findings, questions: Sequence[Question], strays: Mapping, unsure: Mapping) -> tuple[str, ...]:
     """Each scale and what was dropped from it, the skip logic, and the columns that are not used.
 
     By question, `strays` counts answers against its condition, and `unsure` those with no answer to its filters.
@@ -69,7 +81,7 @@ def _skip_logic(questions: Sequence[Question], strays: Mapping, unsure: Mapping)
             yield f"    Answers from people with no answer to the filter, which figures leave out: {uncounted:,}"
 
 
-def _splits(codebook: "Codebook") -> Iterator[str]:
+def _splits(codebook: Findings) -> Iterator[str]:
     used = [each.question.name for each in codebook.coded if each.question.name in codebook.splits]
     for column, names in _grouped((codebook.splits[name], name) for name in used).items():
         yield f"- Shown to only some, by {_title(column)}. The form ignores that, as a split ballot or a wave"
@@ -84,7 +96,7 @@ def asked_if(question: Question, questions: Sequence[Question]) -> str:
     return f"asked only if {in_words(question.asked_if, answer)}"
 
 
-def doubts(codebook: "Codebook") -> list[str]:
+def doubts(codebook: Findings) -> list[str]:
     """What a user must hear of, even one who asks for no account."""
     found = _rows(codebook)
     by_convention = _grouped(
@@ -104,26 +116,26 @@ def doubts(codebook: "Codebook") -> list[str]:
     return [f"{doubt[0].upper()}{doubt[1:]}" for doubt in found]
 
 
-def _rows(codebook: "Codebook") -> list[str]:
+def _rows(codebook: Findings) -> list[str]:
     return codebook.table.notes + [
         f"{value} is listed as missing, but counts as an answer where a scale lists it, as in {name!r}"
         for value, name in codebook.overridden.items()
     ]
 
 
-def held_back(codebook: "Codebook") -> list[str]:
+def held_back(codebook: Findings) -> list[str]:
     """The columns that may be questions but are not used, with a part for each cause."""
     return [f"{listed(map(_title, names))}: {cause}" for cause, names in _by_reason(codebook, HELD_BACK).items()]
 
 
-def _unused(codebook: "Codebook", role: str, width: int) -> list[str]:
+def _unused(codebook: Findings, role: str, width: int) -> list[str]:
     groups = _by_reason(codebook, role).items()
     return [
         line for why, names in groups for line in (f"- {why[0].upper()}{why[1:]}", _members(names, "column", width))
     ]
 
 
-def _missing_flags(codebook: "Codebook", names: list) -> str:
+def _missing_flags(codebook: Findings, names: list) -> str:
     """The shortest flags that drop 0 from these columns, and from none in which it is an answer."""
     roles = (QUESTION, HELD_BACK, BACKGROUND)
     real = {c.name for role in roles for c in codebook.having(role) if "0" in map(c.code, c.answers)} - set(names)
@@ -134,7 +146,7 @@ def _missing_flags(codebook: "Codebook", names: list) -> str:
     return " ".join(f"--missing {shlex.quote(f'{each}=0')}" for each in patterns)
 
 
-def _by_reason(codebook: "Codebook", role: str) -> dict[str, list]:
+def _by_reason(codebook: Findings, role: str) -> dict[str, list]:
     groups = _grouped((codebook.entries[column.name].reason, column.name) for column in codebook.having(role))
     if rare := groups.pop(RARE_ZERO, None):
         return {f"{RARE_ZERO}; if it does, add {_missing_flags(codebook, rare)}": rare, **groups}

@@ -1,8 +1,8 @@
 """Routing, as the answers show it: subgroups of people who were never shown a question.
 
-A *subgroup* is everybody with one value in one column. It is *closed* to a question if almost none of them were shown it,
-and chance cannot explain that. If earlier questions pick out all the closed subgroups, they are the question's condition.
-If it takes another column, such as age, no form could follow the routing.
+A *subgroup* is everybody with one value in one column. It is *closed* to a question if almost none of them were shown
+it, and chance cannot explain that. If earlier questions pick out all the closed subgroups, they are the question's
+filters. If it takes another column, such as age, no form could follow the routing.
 """
 
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ MOST_FILTERS = 12  # in an any-of condition
 FALSE_ALARMS = 0.01  # the chance, in a whole file, that blanks at random are taken for routing
 
 
-class Filter(NamedTuple):
+class ColumnFilter(NamedTuple):
     column: int
     opens: np.ndarray  # for each of its values
 
@@ -33,7 +33,7 @@ class Columns(NamedTuple):
 
 
 class Routing(NamedTuple):
-    condition: list[list[Filter]]  # all of these, each of which is any of its filters
+    condition: list[list[ColumnFilter]]  # all of these, each of which is any of its filters
     unstated: list[int]  # other columns that also decide
     split: int | None = None  # a column about the fieldwork that does
 
@@ -57,10 +57,10 @@ class Evidence:
     def _by_column(self, by_subgroup: np.ndarray) -> np.ndarray:
         return np.add.reduceat(by_subgroup, self.starts)
 
-    def _filter(self, column: int, opens: np.ndarray) -> Filter:
-        return Filter(column, opens[self.column_of == column])
+    def _filter(self, column: int, opens: np.ndarray) -> ColumnFilter:
+        return ColumnFilter(column, opens[self.column_of == column])
 
-    def passes(self, any_of: Sequence[Filter]) -> np.ndarray:
+    def passes(self, any_of: Sequence[ColumnFilter]) -> np.ndarray:
         return np.any([np.append(part.opens, False)[self.values[:, part.column]] for part in any_of], axis=0)
 
     def is_patterned(self, j: int) -> bool:
@@ -99,10 +99,10 @@ class Evidence:
 
     def _best_filters(
         self, shown: np.ndarray, among: np.ndarray, columns: np.ndarray, earlier: np.ndarray
-    ) -> list[Filter]:
+    ) -> list[ColumnFilter]:
         """One filter, or several earlier ones if that leaves fewer strays."""
 
-        def strays(any_of: list[Filter]) -> int:
+        def strays(any_of: list[ColumnFilter]) -> int:
             return int((shown & among & ~self.passes(any_of)).sum() if any_of else len(shown))
 
         if (among & ~shown).sum() < LEAST:
@@ -121,11 +121,11 @@ class Evidence:
             return self.log_factorial[a] - self.log_factorial[b] - self.log_factorial[a - b]
 
         people, shown, shut, strays = (self._by_column(each) for each in (n, got, n * closed, got * closed))
-        # The hypergeometric chance of so few strays, if those who were shown it had been picked at random.
-        log_chance = log_choose(shut, strays) + log_choose(people - shut, shown - strays) - log_choose(people, shown)
-        return columns & (shut >= LEAST) & (strays < shown) & (log_chance < self.log_threshold)
+        # The hypergeometric probability of so few strays, if those who were shown it had been picked at random.
+        log_p = log_choose(shut, strays) + log_choose(people - shut, shown - strays) - log_choose(people, shown)
+        return columns & (shut >= LEAST) & (strays < shown) & (log_p < self.log_threshold)
 
-    def _one_filter(self, shown: np.ndarray, among: np.ndarray, columns: np.ndarray) -> list[Filter]:
+    def _one_filter(self, shown: np.ndarray, among: np.ndarray, columns: np.ndarray) -> list[ColumnFilter]:
         """The column with closed subgroups that leaves the fewest people unexplained."""
         n, got = self._counts(shown, among)
         usual = np.maximum.reduceat(got / (n + 2), self.starts)[self.column_of]  # the rate where it is highest
@@ -138,11 +138,11 @@ class Evidence:
         misfits = self._by_column((n - 2 * got) * ~closed)  # let in and not shown, plus shown and not let in
         return [self._filter(int(np.where(clear, misfits, np.inf).argmin()), ~closed)] if clear.any() else []
 
-    def _any_of(self, shown: np.ndarray, among: np.ndarray, columns: np.ndarray) -> list[Filter]:
+    def _any_of(self, shown: np.ndarray, among: np.ndarray, columns: np.ndarray) -> list[ColumnFilter]:
         """Set aside the subgroups that got it most often, a column at a time, until nobody is left who did."""
         n, got = self._counts(shown, among)
         usual = (got / (n + 10))[columns[self.column_of]].max(initial=0)
-        any_of: list[Filter] = []
+        any_of: list[ColumnFilter] = []
         left = among.copy()
         while len(any_of) < MOST_FILTERS:
             n, got = self._counts(shown, left)

@@ -7,7 +7,8 @@ from itertools import groupby
 
 import numpy as np
 
-from survey_lib.labels import as_number, codes, natural_scale, normalise
+from survey_lib.labels import as_number, natural_scale, normalise
+from survey_lib.reading import codes
 from survey_lib.reading.entry import Entry, held_back, left_out, question
 from survey_lib.reading.table import SENTENCES, SHARED, Column
 from survey_lib.responses import MAX_LEVELS

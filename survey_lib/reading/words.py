@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from survey_lib.labels import as_number, by_phrases, by_quantity, codes, degree_of, fold, is_answer, natural_scale
+from survey_lib.labels import as_number, by_phrases, by_quantity, degree_of, fold, is_answer, natural_scale
+from survey_lib.reading import codes
 from survey_lib.reading.entry import Entry, held_back, left_out, question
 from survey_lib.reading.table import SHARED, Column
 from survey_lib.responses import MAX_LEVELS
@@ -54,7 +55,7 @@ def _longer(column: Column, labels: set[str], own: tuple | None, others: Counter
             given = [column.answers[label] for label in other]
             beside = [min(filter(None, given[max(r - 1, 0) : r + 2]), default=0) for r, n in enumerate(given) if not n]
             is_one_end = len(other) > 3 and own in (other[:2], other[-2:])  # "Agree" and "Strongly agree"
-            if own is None or is_one_end or (max(beside) <= 2 * codes.CHANCE and count >= others[own] - 1):
+            if own is None or is_one_end or (max(beside) <= 2 * codes.MOST_EXPECTED and count >= others[own] - 1):
                 return other
     return None
 

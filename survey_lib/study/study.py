@@ -1,62 +1,103 @@
-"""A study: many trials of the experiment on one survey, run in parallel and kept on disk."""
+"""A study: many trials of the paper's experiment, on one survey."""
 
-import hashlib
-import io
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from functools import partial
+from itertools import product
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 
+from survey_lib import sources
 from survey_lib._utils.arguments import require_count
-from survey_lib._utils.atomic import write_atomic
-from survey_lib.datasets.public import DESCRIPTIONS, load_dataset
+from survey_lib.datasets import DESCRIPTIONS
 from survey_lib.experiment import METRICS, Method, Protocol
+from survey_lib.model import SurveyModel
 from survey_lib.responses import Responses, as_responses
-from survey_lib.study import workers
+from survey_lib.sources import MIN_RESPONDENTS
+from survey_lib.study import cache, workers
 
-PACKAGE = Path(__file__).parents[1]
-MIN_RESPONDENTS = 20
 MAX_QUESTIONS = 100  # the baselines fit a model for every pair of step and question
 
 
 class Study:
-    """Every method sees the same training samples, masks and held-out respondents, whatever `jobs` is.
+    """The paper's experiment, repeated. Every method sees the same training samples, gaps and held-out respondents.
 
-    data: a data set's name, `Responses` or a DataFrame. trials: training samples. targets: interviews for each.
-    jobs: processes, or 0 for one a core. scheduler: a Dask address. cache: a folder for finished trials, or "".
+    Parameters
+    ----------
+    data : str, Path, Responses or DataFrame, default "epi"
+        The name of a data set, a survey file, or the answers themselves.
+    trials : int, default 20
+        How many training samples to draw. The paper has 500.
+    targets : int, default 25
+        How many held-out respondents to interview after each. The paper has 1.
+    train_size : int, default 499
+        The respondents in a training sample, or fewer if the survey is small.
+    seed : int, default 0
+        The seed of the samples.
+    declare : str, Path or dict, optional
+        How to read a file: its codebook or questionnaire, or the arguments of `read_responses`.
+    jobs : int, default 0
+        How many processes to use, or 0 for one on each core. The results do not depend on it.
+    scheduler : str, optional
+        The address of a Dask cluster to use instead.
+    cache : str or Path, optional
+        A folder in which to keep finished trials, so that a later run takes them up.
+
+    Attributes
+    ----------
+    responses : Responses
+        The whole survey.
+    pool : Responses
+        Those from whom samples are drawn: the complete rows if there are enough, on at most 100 questions.
+    full : list of float
+        The values of p at which the data are fully observed: ``[1.0]``, or none if too few rows are complete.
+
+    Examples
+    --------
+    >>> from survey_lib import DRAL, LinearBaseline, Study
+    >>> study = Study("simulated", trials=2, targets=5, jobs=1)
+    >>> errors = study.run({"regression": LinearBaseline(), "greedy": (DRAL(), "greedy")}, up_to=3)
+    >>> errors.columns.tolist(), len(errors)
+    (['method', 'p', 'trial', 'k', 'mse', 'wrong', 'whole'], 16)
     """
 
     def __init__(
-        self, data: str | Responses | pd.DataFrame = "epi", trials: int = 20, targets: int = 25, train_size: int = 499,
-        seed: int = 0, *, jobs: int = 0, scheduler: str = "", cache: str | Path = "",
-    ) -> None:  # fmt: skip
+        self,
+        data: str | Path | Responses | pd.DataFrame = "epi",
+        trials: int = 20,
+        targets: int = 25,
+        train_size: int = 499,
+        seed: int = 0,
+        *,
+        declare: sources.Declared = "",
+        jobs: int = 0,
+        scheduler: str = "",
+        cache: str | Path = "",
+    ) -> None:
         require_count("trials", trials, 1)
         require_count("targets", targets, 1)
         require_count("train_size", train_size, 10)
         require_count("seed", seed, 0)
         require_count("jobs", jobs, 0)
-        self.trials, self.jobs, self.scheduler, self.cache = trials, jobs, scheduler, cache
-        self.name = data if isinstance(data, str) else "your responses"
-        self.responses = load_dataset(data) if isinstance(data, str) else as_responses(data)
+        self.trials = trials
+        self.jobs = jobs
+        self.scheduler = scheduler
+        self.cache = cache
+        if isinstance(data, str | Path):
+            self.name, self.responses = Path(data).name, sources.load(data, declare)
+        else:
+            self.name, self.responses = "your responses", as_responses(data)
 
-        # Trials travel to other machines, so they carry the answers alone, and nobody's id or background.
-        pool, d = Responses(self.responses.levels, self.responses.questions), len(self.responses.questions)
-        if d > MAX_QUESTIONS:
-            pool = pool.select(np.sort(np.random.default_rng(seed).permutation(d)[:MAX_QUESTIONS]))
-        pool, complete = pool.usable(), pool.complete()
-        has_full_data = len(complete) >= max(MIN_RESPONDENTS, min(100, len(pool) / 2))
-        self.pool = complete if has_full_data else pool
-        self.full = [1.0] if has_full_data else []  # the values of p at which the data are fully observed
-        if len(self.pool) < MIN_RESPONDENTS:
-            raise ValueError(f"too few respondents to train and test on: {len(self.pool)}")
-        spare = len(self.pool) - min(targets, len(self.pool) // 4)
-        self.protocol = Protocol(
-            self.pool, min(train_size, spare), min(targets, len(self.pool) - min(train_size, spare)), seed
-        )
+        self.pool, has_full_data = _pool(self.responses, seed)
+        self.full = [1.0] if has_full_data else []
+        n = len(self.pool)
+        if n < MIN_RESPONDENTS:
+            raise ValueError(f"too few respondents to train and test on: {n}")
+        n_train = min(train_size, n - min(targets, n // 4))
+        self.protocol = Protocol(self.pool, n_train, min(targets, n - n_train), seed)
         self._asked_for = train_size
 
     def __repr__(self) -> str:
@@ -78,82 +119,92 @@ class Study:
         return "\n".join(lines)
 
     def draw(self, trial: int = 0, p: float = 1.0) -> tuple[Responses, Responses]:
-        """One trial's training sample and held-out respondents."""
+        """Draw one trial's respondents.
+
+        Parameters
+        ----------
+        trial : int, default 0
+            The trial's number.
+        p : float, default 1.0
+            The share of the training answers to keep.
+
+        Returns
+        -------
+        train, held_out : Responses
+            The training sample, and the respondents to interview.
+        """
         return self.protocol.draw(trial, p)
 
     def run(
         self, methods: Mapping[str, Any], p: float | Sequence[float] = 1.0, up_to: int | None = None
     ) -> pd.DataFrame:
-        """A row for each method, p, trial and k, with the mean errors `mse`, `wrong` and `whole` of its interviews.
+        """Run every trial of some methods.
 
-        A method is a model or a (model, rule) pair. `up_to` ends the interviews early.
+        Parameters
+        ----------
+        methods : dict
+            For each label, a model or a (model, rule) pair.
+        p : float or list of float, default 1.0
+            The shares of the training answers to keep. A repeated one is run once.
+        up_to : int, optional
+            End the interviews after this many questions.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `method`, `p`, `trial` and number of questions `k`. It has the mean squared error `mse` and
+            the share `wrong` on the unasked questions, and the squared error over the `whole` questionnaire.
         """
-        pairs = {label: method if isinstance(method, tuple) else (method, None) for label, method in methods.items()}
+        pairs = {label: _as_pair(label, method) for label, method in methods.items()}
+        shares = _shares(p)
+        if up_to is not None:
+            require_count("up_to", up_to, 0)
         length = min(len(self.pool.questions) - 1, MAX_QUESTIONS if up_to is None else up_to)
-        shares = [float(share) for share in np.atleast_1d(p)]
-        if not all(0 < share <= 1 for share in shares):
-            raise ValueError(f"p is the share of answers kept, above 0 and at most 1, not {p}")
-        folders = {(label, share): self._folder(pairs[label], share, length) for label in pairs for share in shares}
-        scores = {
-            (label, share, trial): _read(folder, trial)
-            for (label, share), folder in folders.items()
-            for trial in range(self.trials)
+        trials = range(self.trials)
+
+        folders = {
+            (label, share): cache.folder_for(self.cache, self.protocol, pairs[label], share, length)
+            for label, share in product(pairs, shares)
         }
+        scores = {(*curve, trial): cache.read(folders[curve], trial) for curve, trial in product(folders, trials)}
         tasks = []
-        for trial in range(self.trials):
-            for share in shares:
-                if todo := {label: pair for label, pair in pairs.items() if scores[label, share, trial] is None}:
-                    tasks.append(partial(_run_trial, self.protocol, trial, share, todo, length, source_digest()))
+        for trial, share in product(trials, shares):
+            if todo := {label: pair for label, pair in pairs.items() if scores[label, share, trial] is None}:
+                tasks.append(
+                    partial(workers.run_trial, self.protocol, trial, share, todo, length, cache.source_digest())
+                )
         for finished in workers.run(tasks, self.jobs, self.scheduler):
             scores |= finished
             for (label, share, trial), result in finished.items():
-                _write(folders[label, share], trial, result)
+                cache.write(folders[label, share], trial, result)
 
-        index = pd.MultiIndex.from_product(
-            [list(pairs), shares, range(self.trials), range(length + 1)], names=["method", "p", "trial", "k"]
-        )
+        levels = [list(pairs), shares, trials, range(length + 1)]
+        index = pd.MultiIndex.from_product(levels, names=["method", "p", "trial", "k"])
         errors = pd.DataFrame(np.reshape(list(scores.values()), (-1, len(METRICS))), index, METRICS).reset_index()
         errors.attrs["data"] = self.name  # so that a figure can name it
         return errors
 
-    def _folder(self, method: Method, p: float, length: int) -> Path | None:
-        """Where a curve is kept. Your own models and rules are never cached: their code can change unseen."""
-        model, rule = method
-        if not self.cache or callable(rule) or not type(model).__module__.startswith("survey_lib."):
-            return None
-        protocol = self.protocol
-        data = (
-            hashlib.sha256(self.pool.levels.tobytes()).hexdigest(),
-            [(q.codes, q.asked_if) for q in self.pool.questions],
-        )
-        settings = type(model).__name__, model.get_params(), rule or model.default_rule, p, length
-        key = repr((data, protocol.train_size, protocol.targets, protocol.seed, settings, source_digest()))
-        return Path(self.cache) / hashlib.sha256(key.encode()).hexdigest()[:20]
+
+def _pool(responses: Responses, seed: int) -> tuple[Responses, bool]:
+    """Whom to draw from, and whether their rows are complete."""
+    # Trials travel to other machines, so they carry the answers alone, and nobody's id or background.
+    pool = Responses(responses.levels, responses.questions)
+    if (d := len(pool.questions)) > MAX_QUESTIONS:
+        pool = pool.select(np.sort(np.random.default_rng(seed).permutation(d)[:MAX_QUESTIONS]))
+    usable, complete = pool.usable(), pool.complete()
+    has_full_data = len(complete) >= max(MIN_RESPONDENTS, min(100, len(usable) / 2))
+    return (complete if has_full_data else usable), has_full_data
 
 
-@cache
-def source_digest() -> str:
-    """Changes with the library's code and data files, so an old result is never passed off as a new one."""
-    files = sorted(file for file in PACKAGE.rglob("*") if file.suffix in (".py", ".toml"))
-    return str(joblib.hash([file.read_text(encoding="utf-8") for file in files]))
+def _as_pair(label: str, method: Any) -> Method:
+    pair = method if isinstance(method, tuple) else (method, None)
+    if len(pair) != 2 or not isinstance(pair[0], SurveyModel):
+        raise ValueError(f"the method {label!r} must be a model, such as DRAL(), or a (model, rule) pair")
+    return pair
 
 
-def _run_trial(protocol: Protocol, trial: int, p: float, methods: dict[str, Method], length: int, digest: str) -> dict:
-    if digest != source_digest():
-        raise ValueError("a worker has another version of survey-lib: install the same one, or restart the kernel")
-    results = protocol.run(trial, p, list(methods.values()), length)
-    return {(label, p, trial): result for label, result in zip(methods, results, strict=True)}
-
-
-def _read(folder: Path | None, trial: int) -> np.ndarray | None:
-    try:
-        return np.load(folder / f"{trial}.npy") if folder else None
-    except (OSError, ValueError, EOFError):  # not run yet, or cut short by a power failure
-        return None
-
-
-def _write(folder: Path | None, trial: int, scores: np.ndarray) -> None:
-    if folder:
-        buffer = io.BytesIO()
-        np.save(buffer, scores)
-        write_atomic(folder / f"{trial}.npy", buffer.getvalue())
+def _shares(p: float | Sequence[float]) -> list[float]:
+    shares = np.atleast_1d(p).tolist()
+    if not all(isinstance(share, Real) and 0 < float(share) <= 1 for share in shares):
+        raise ValueError(f"p is the share of answers kept, above 0 and at most 1, not {p!r}")
+    return list(dict.fromkeys(map(float, shares)))

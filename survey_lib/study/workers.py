@@ -7,6 +7,8 @@ from typing import Any
 import joblib
 
 from survey_lib._utils import progress
+from survey_lib.experiment import Method, Protocol
+from survey_lib.study import cache
 
 
 @contextmanager
@@ -36,3 +38,11 @@ def run(tasks: Sequence[Callable[[], Any]], jobs: int, scheduler: str = "") -> I
         for result in parallel(joblib.delayed(task)() for task in tasks):
             bar.update()
             yield result
+
+
+def run_trial(protocol: Protocol, trial: int, p: float, methods: dict[str, Method], length: int, digest: str) -> dict:
+    """One task: each method's scores, keyed by (its label, p, trial)."""
+    if digest != cache.source_digest():
+        raise ValueError("a worker has another version of survey-lib: install the same one, or restart the kernel")
+    results = protocol.run(trial, p, list(methods.values()), length)
+    return {(label, p, trial): result for label, result in zip(methods, results, strict=True)}

@@ -16,7 +16,7 @@ from survey_lib.baselines.fixed_form import FixedFormBaseline
 from survey_lib.dral.calibrated import CalibratedDRAL
 from survey_lib.form import fieldwork
 from survey_lib.form.fixed_list import fixed_list
-from survey_lib.form.form import Form
+from survey_lib.form.form import Form, asked_first
 from survey_lib.responses import Responses
 
 MAX_ROWS, MAX_ANSWERS = 10_000, 2_000_000  # to train on; more would take long and add little
@@ -24,7 +24,27 @@ HELD_OUT, FOLDS = 400, 5
 
 
 def training_sample(responses: Responses, seed: int = 0) -> Responses:
-    """Everyone, or in a very large survey a random sample."""
+    """Choose whom to train on, since more than 10,000 respondents or 2 million answers would add little.
+
+    Parameters
+    ----------
+    responses : Responses
+        The survey.
+    seed : int, default 0
+        The seed of the sample.
+
+    Returns
+    -------
+    Responses
+        Everyone, or in a very large survey a random sample.
+
+    Examples
+    --------
+    >>> from survey_lib import simulate
+    >>> from survey_lib.validation import training_sample
+    >>> len(training_sample(simulate(12_000, 5).responses))
+    10000
+    """
     rows = np.random.default_rng(seed).permutation(len(responses))[:MAX_ROWS]
     return responses.take(np.sort(rows[(responses.levels >= 0).sum(axis=1)[rows].cumsum() <= MAX_ANSWERS]))
 
@@ -62,22 +82,27 @@ class Outcome(NamedTuple):
 
     errors: np.ndarray  # of each prediction: 0 where the question was answered, and NaN where the truth is unknown
     asked: np.ndarray
-    inclusion_probability: np.ndarray  # of being asked
-    score_spread: np.ndarray  # each score's standard error, if it was wanted
+    inclusion_probability: np.ndarray
+    standard_errors: np.ndarray  # of each score, if there are scores
 
 
 class Fold:
     """One training sample's models, and the people whom they have not seen."""
 
     def __init__(self, model: CalibratedDRAL, train: Responses, held_out: Responses, options: dict[str, Any]) -> None:
+        self.model = model
         with warnings.catch_warnings(action="ignore"):
-            self.model, self.regression = model, FixedFormBaseline().fit(train)
-        self.levels, self.truth, self.options = held_out.levels, held_out.to_numpy(), options
-        whole = self.form(len(train.questions), probes=0, budget=1)
-        self.askable, self.fixed, self._first = whole.length, whole.fixed, np.array(whole.first, dtype=int)
-        self._start = self.model.interview(**{key: options[key] for key in options.keys() - {"probes", "budget"}})
-        least = options["probes"] if isinstance(options["probes"], int) else 0
-        self.shortest = min(max(self._start.least_length(self._start.still_required) + least, 1), self.askable)
+            self.regression = FixedFormBaseline().fit(train)
+        self.levels = held_out.levels
+        self.truth = held_out.to_numpy()
+        self.options = options
+        interview_options = {key: options[key] for key in options.keys() - {"probes", "budget"}}
+        self.constraints = constraints = model.interview(**interview_options).constraints
+        self.n_askable = int(constraints.askable.sum())
+        self._first = asked_first(constraints, self.n_askable)
+        self.fixed = constraints.least_length(self._first)  # the turns that are spoken for
+        least_probes = options["probes"] if isinstance(options["probes"], int) else 0
+        self.shortest = min(max(constraints.least_length(constraints.required) + least_probes, 1), self.n_askable)
         self._cores: list[list[int]] = []
 
     def form(self, length: int, **changes: Any) -> Form:
@@ -90,14 +115,11 @@ class Fold:
 
     def take(self, form: Form, seed: int) -> Outcome:
         work = form.field(self.levels, np.random.default_rng(seed))
-        outcome, scores = (
-            self._outcome(work.core | work.probed, work.inclusion_probability, self.model.expected),
-            self._start.aimed,
-        )
-        if scores is None:
+        outcome = self._outcome(work.core | work.probed, work.inclusion_probability, self.model.expected)
+        if self.constraints.scores is None:
             return outcome
-        scored = [self.model.scored(levels, self.model.condition(levels), scores) for levels in work.levels]
-        return outcome._replace(score_spread=np.array(scored)[:, :, 1])
+        scored = [self.constraints.estimate_scores(levels, self.model.condition(levels)) for levels in work.levels]
+        return outcome._replace(standard_errors=np.array(scored)[:, :, 1])
 
     def take_start(self, longest: int, n_core: int, n_probes: int, seed: int = 0) -> Outcome:
         """The first `n_core` questions of the longest core, and then probes."""
@@ -105,9 +127,8 @@ class Fold:
             form = self.form(longest, probes=0)
             self._cores = [form.walk(levels) for levels in self.levels]
         cores = [core[:n_core] for core in self._cores] if n_core else [[]] * len(self.levels)
-        work = fieldwork.simulate(
-            cores, self.model.skips_, self._start.askable, n_probes, self.levels, np.random.default_rng(seed)
-        )
+        skip_logic, askable = self.constraints.skip_logic, self.constraints.askable
+        work = fieldwork.simulate(cores, skip_logic, askable, n_probes, self.levels, np.random.default_rng(seed))
         return self._outcome(work.core | work.probed, work.inclusion_probability, self.model.expected)
 
     @cached_property
@@ -116,10 +137,12 @@ class Fold:
 
     def take_fixed(self, length: int) -> Outcome:
         """Everybody goes down one list, passing over what does not apply, until they have been asked enough."""
-        start, skips = self._start, self.model.skips_
-        size = length + len(skips.filtered)
-        order = fixed_list(self._covariance, start.objective(), start.askable, size, self._first[:size], start.quota())
-        applies = skips.open(self.levels)[:, order]
+        constraints = self.constraints
+        size = length + len(constraints.skip_logic.filtered)
+        objective = constraints.objective(np.full(self.levels.shape[1], -1))
+        first = np.array(self._first[:size], dtype=int)
+        order = fixed_list(self._covariance, objective, constraints.askable, size, first, constraints.quota([]))
+        applies = constraints.skip_logic.open(self.levels)[:, order]
         asked = np.zeros(self.levels.shape, dtype=bool)
         asked[:, order] = applies & (applies.cumsum(axis=1) <= length)
         return self._outcome(asked, asked * 1.0, lambda rows: [self.regression.guess(row).expected for row in rows])

@@ -20,11 +20,42 @@ LONGEST = 60  # questions, unless more are asked for
 
 
 class Validation:
-    """Cross-validation of the form as it is fielded, probes included. Incomplete rows count too.
+    """Cross-validation of a form as it is fielded, probes included. Incomplete rows count too.
 
-    `pooled` are later respondents, who are learned from but never tested on. `tested` is how many people to test on,
-    by default 400, or 100 in a wide survey. `options` go to `Form`.
-    `model` is the one to field: it has learned from `sample`, which leaves nobody out unless the survey is very large.
+    Parameters
+    ----------
+    responses : Responses
+        Answers to the full questionnaire.
+    length : int, optional
+        The length that is wanted. Lengths up to 60 are tested, or up to this if it is more.
+    required, excluded : list of names, optional
+        As for `Form`.
+    seed : int, default 0
+        The seed of the folds and the probes.
+    pooled : list of DataFrame, optional
+        Later respondents, who are learned from but never tested on.
+    tested : int, optional
+        How many people to test on. By default it is 400, or 100 in a survey of over 150 questions.
+    **options
+        The other parameters of `Form`, such as `probes` and `scores`.
+
+    Attributes
+    ----------
+    model : CalibratedDRAL
+        The model to field.
+    sample : Responses
+        What it learned from, which leaves nobody out unless the survey is very large.
+
+    Examples
+    --------
+    >>> from survey_lib import simulate
+    >>> from survey_lib.validation import Validation
+    >>> validation = Validation(simulate(200, 10, n_traits=2).responses)
+    >>> recovered = validation.recovered()
+    >>> bool(0 < recovered[2] < recovered[5] < 1)
+    True
+    >>> validation.by_question(4).columns.tolist()
+    ['asked', 'error if not asked', 'variance explained']
     """
 
     def __init__(
@@ -33,7 +64,9 @@ class Validation:
         **options: Any,
     ) -> None:  # fmt: skip
         self.options = {"required": required, "excluded": excluded, "probes": None, **options}
-        self.questions, self.importance, self.seed = responses.questions, responses.importance(), seed
+        self.questions = responses.questions
+        self.importance = responses.importance()
+        self.seed = seed
         self.scores = Scores(options["scores"], self.questions) if options.get("scores") else None
         _require_possible(responses, length, required, excluded)
         splits = list(folds(responses.usable(), seed, pooled, tested))
@@ -42,28 +75,66 @@ class Validation:
         self.model, *models = fit_all([self.sample, *(train for train, _ in splits)])
         self.folds = [Fold(model, *split, self.options) for model, split in zip(models, splits, strict=True)]
         self.shortest = self.folds[0].shortest
-        self.longest = max(min(self.folds[0].askable - (not excluded), max(LONGEST, length)), self.shortest)
+        self.longest = max(min(self.folds[0].n_askable - (not excluded), max(LONGEST, length)), self.shortest)
         self._outcomes: dict[str, Outcome] = {}
 
     def outcome(self, length: int, **changes: Any) -> Outcome:
-        """Of the form of this length. In each fold it is built without the people who then take it."""
+        """Field the form to the held-out respondents. In each fold it is built without those who then take it.
+
+        Parameters
+        ----------
+        length : int
+            The form's length.
+        **changes
+            Parameters of `Form` to use in place of this validation's own.
+
+        Returns
+        -------
+        Outcome
+            Each respondent's `errors`, what they were `asked`, and each question's `inclusion_probability`.
+        """
         key = repr((length, self.options | changes))
         if key not in self._outcomes:
             self._outcomes[key] = _stack(fold.take(fold.form(length, **changes), self.seed) for fold in self.folds)
         return self._outcomes[key]
 
     def fixed(self, length: int) -> Outcome:
-        """The same for the best fixed form, aimed at the same things."""
+        """Field the best fixed form, aimed at the same things.
+
+        Parameters
+        ----------
+        length : int
+            The form's length.
+
+        Returns
+        -------
+        Outcome
+            As for `outcome`.
+        """
         return _stack(fold.take_fixed(length) for fold in self.folds)
 
     @cached_property
     def nothing_asked(self) -> Outcome:
+        """The `outcome` of a form with no questions, against which the others are measured."""
         return _stack(fold.take_start(0, 0, 0) for fold in self.folds)
 
     def loss(self, outcome: Outcome) -> np.ndarray:
-        """Each respondent's mean squared error: in the scores if there are any, or over the whole questionnaire."""
+        """Score each held-out respondent.
+
+        Parameters
+        ----------
+        outcome : Outcome
+            From `outcome` or `fixed`.
+
+        Returns
+        -------
+        ndarray
+            Their mean squared error: in the scores if there are any, or else over the whole questionnaire.
+        """
         if self.scores:
-            return pd.DataFrame(self._score_errors(outcome.errors, self.scores.alike) ** 2).mean(axis=1).to_numpy()
+            return (
+                pd.DataFrame(self._score_errors(outcome.errors, self.scores.standardised) ** 2).mean(axis=1).to_numpy()
+            )
         # A blank cannot be scored. Every answer that was given counts alike, at every length and for every form.
         typical_answers = (self.held_out.levels >= 0).sum(axis=1).mean()
         return np.nansum(outcome.errors**2 * self.importance, axis=1) / typical_answers
@@ -90,27 +161,79 @@ class Validation:
         return _stack(fold.take_start(self.longest, length - probes, probes, self.seed) for fold in self.folds)
 
     def recovers(self, outcome: Outcome) -> Gap:
-        """The share of the variance that is known or predicted, with its 95% interval."""
+        """Measure the share of the variance that a form either asks for or predicts.
+
+        Parameters
+        ----------
+        outcome : Outcome
+            From `outcome` or `fixed`.
+
+        Returns
+        -------
+        Gap
+            That share, with its 95% interval.
+        """
         lost = gap(pd.DataFrame(self.loss(outcome)), pd.DataFrame(self.loss(self.nothing_asked)), [0])
         return Gap(-lost.estimate, -lost.high, -lost.low)
 
     def recovered(self, method: str = ADAPTIVE) -> pd.Series:
-        """That share at each length."""
+        """Measure the share of the variance that is recovered, at every length.
+
+        Parameters
+        ----------
+        method : {"Adaptive form", "Best fixed form"}
+            Which form.
+
+        Returns
+        -------
+        Series
+            Indexed by length.
+        """
         whole = self.errors[self.errors["method"] == method].pivot(index="trial", columns="k", values="whole")
         return (1 - whole.mean() / whole.notna().mul(whole[0], axis=0).where(whole.notna()).mean().clip(1e-12)).dropna()
 
     def recommended(self) -> int:
-        """The length beyond which a question recovers less than its own share, 1/d, of the variance."""
+        """Choose a length.
+
+        Returns
+        -------
+        int
+            The length beyond which a question recovers less than its own share, 1 / d, of the variance.
+        """
         recovered = self.recovered()
         gain = (recovered - recovered.index / len(self.questions)).loc[self.shortest :]
         return int(gain.idxmax()) if len(gain) else self.shortest
 
     def as_fielded(self, length: int, budget: int | None = None) -> pd.Series:
-        """Each held-out respondent's `loss`."""
+        """Score a form with a given size of tree.
+
+        Parameters
+        ----------
+        length : int
+            The form's length.
+        budget : int, optional
+            The most nodes in its tree.
+
+        Returns
+        -------
+        Series
+            Each held-out respondent's `loss`.
+        """
         return pd.Series(self.loss(self.outcome(length, **({"budget": budget} if budget else {})))).dropna()
 
     def predicted(self, length: int) -> float:
-        """The share of the variance of the answers that were *not* asked which the predictions explain."""
+        """Measure the predictions alone, with no credit for the answers that were asked for.
+
+        Parameters
+        ----------
+        length : int
+            The form's length.
+
+        Returns
+        -------
+        float
+            The share of the unasked answers' variance that the predictions explain.
+        """
         outcome = self.outcome(length)
         after, before = (
             np.nansum(e**2 * self.importance * ~outcome.asked) for e in (outcome.errors, self.nothing_asked.errors)
@@ -118,7 +241,18 @@ class Validation:
         return float(1 - after / before) if before else np.nan
 
     def by_question(self, length: int) -> pd.DataFrame:
-        """How often each question is asked, and how well it is predicted when it is not."""
+        """Measure each question.
+
+        Parameters
+        ----------
+        length : int
+            The form's length.
+
+        Returns
+        -------
+        DataFrame
+            How often each is asked, and how well it is predicted when it is not.
+        """
         outcome, names = self.outcome(length), self.held_out.names
         after = pd.DataFrame(outcome.errors**2, columns=names).mask(outcome.asked)
         before = pd.DataFrame(self.nothing_asked.errors**2, columns=names).where(after.notna())
@@ -127,7 +261,18 @@ class Validation:
         return pd.DataFrame({"asked": pd.Series(outcome.asked.mean(axis=0), names), **table})
 
     def by_score(self, length: int) -> pd.DataFrame:
-        """Each score beside the full questionnaire's, for those who answered all of its questions."""
+        """Set each score beside the full questionnaire's, for those who answered all of its questions.
+
+        Parameters
+        ----------
+        length : int
+            The form's length.
+
+        Returns
+        -------
+        DataFrame
+            For each score, its correlation, its typical error, and how often its 95% interval covers the truth.
+        """
         if not self.scores:
             raise ValueError("there are no scores: pass scores= to Validation")
         outcome, truth = self.outcome(length), pd.DataFrame(self.scores.of(self.held_out.to_numpy()))
@@ -139,12 +284,25 @@ class Validation:
             "correlation": truth.corrwith(truth + ours),
             "correlation, fixed form": truth.corrwith(truth + fixed),
             "typical error": (ours**2).mean() ** 0.5,
-            "coverage": (ours.abs() <= 1.96 * outcome.score_spread + 1e-9).where(ours.notna()).astype(float).mean(),
+            "coverage": (ours.abs() <= 1.96 * outcome.standard_errors + 1e-9).where(ours.notna()).astype(float).mean(),
         }
         return pd.DataFrame(table).set_axis(self.scores.names)
 
     def trade(self, length: int, sample_size: int) -> pd.DataFrame:
-        """A row for each number of probes: what is recovered of each person, and the margins of error in the means."""
+        """Show the trade between knowing each person and knowing the population.
+
+        Parameters
+        ----------
+        length : int
+            The form's length.
+        sample_size : int
+            How many interviews are planned.
+
+        Returns
+        -------
+        DataFrame
+            A row for each number of probes: what is recovered of each person, and the margins of error in the means.
+        """
         fixed, rows = self.folds[0].fixed, {}
         chosen, most = (count_probes(probes, length, fixed) for probes in (self.options["probes"], "all"))
         for probes in sorted({0, chosen, count_probes(None, length, fixed), most // 2, most}):
@@ -156,21 +314,31 @@ class Validation:
         return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("probes")
 
     def margins(self, outcome: Outcome, sample_size: int) -> pd.Series:
-        """The 95% margin of error to expect in each question's mean, as a share of its scale; NaN if it has none."""
+        """Forecast the precision of the population's figures.
+
+        Parameters
+        ----------
+        outcome : Outcome
+            From `outcome` or `fixed`.
+        sample_size : int
+            How many interviews are planned.
+
+        Returns
+        -------
+        Series
+            The 95% margin of error in each question's mean, as a share of its scale, or NaN if it gets no figure.
+        """
         applies = SkipLogic(self.questions).open(self.held_out.levels)  # a figure is among these people alone
         truth = self.held_out.to_frame().where(applies)
-        # Var(z) = Var(y) + E[(1 / pi - 1) (y - f)^2], and a question goes unasked with chance 1 - pi.
-        inclusion_probability = np.where(
-            (outcome.inclusion_probability > 0) | truth.isna(), outcome.inclusion_probability.clip(1e-9), 0
-        )
-        added = (
-            pd.DataFrame(outcome.errors**2 / inclusion_probability.clip(1e-9), columns=truth.columns)
-            .where(applies)
-            .mean()
-        )
+        pi = outcome.inclusion_probability
+        pi = np.where((pi > 0) | truth.isna(), pi.clip(1e-9), 0)
+        # Var(z) = Var(y) + E[(1 / pi - 1) (y - f)^2]
+        # An error is nonzero only if the question is unasked, with probability 1 - pi, so the last term is this:
+        added = pd.DataFrame(outcome.errors**2 / pi.clip(1e-9), columns=truth.columns).where(applies).mean()
+        n_answers = sample_size * truth.notna().mean()
         spans = np.array([question.codes[-1] - question.codes[0] for question in self.questions])
-        margins = 1.96 * np.sqrt((truth.var() + added) / (sample_size * truth.notna().mean())) / spans
-        return margins.where((inclusion_probability > 0).all(axis=0))
+        margins = 1.96 * np.sqrt((truth.var() + added) / n_answers) / spans
+        return margins.where((pi > 0).all(axis=0))
 
 
 def _require_possible(

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from survey_lib.form.export import surveyjs, xlsform
-from survey_lib.labels.bookkeeping import BOOKKEEPING
+from survey_lib.labels import bookkeeping
 from survey_lib.outputs import csv_bytes
 from survey_lib.outputs.pages import TEMPLATES
 from survey_lib.responses import Question
@@ -56,7 +56,9 @@ def _options(question: Question) -> list[str]:
 
 
 def files(form: dict[str, Any]) -> dict[str, bytes]:
-    header = csv_bytes(pd.DataFrame(columns=[*BOOKKEEPING, *(question["name"] for question in form["questions"])]))
+    header = csv_bytes(
+        pd.DataFrame(columns=[*bookkeeping.COLUMNS, *(question["name"] for question in form["questions"])])
+    )
     return {
         "form.json": json.dumps(form).encode(),
         "form.csv": csv_bytes(table(form)),

@@ -29,7 +29,9 @@ FAR = {
     99_999,
 }
 NEAR = {6, 7, 8, 9}  # these mean no answer only above a gap
-CHANCE = 5  # a level that nobody chose is no surprise, unless more people than this were to be expected
+MOST_EXPECTED = (
+    5  # a level that nobody chose may still be on the scale, unless more people than this were to be expected
+)
 
 
 def expected_beyond(counts: Counts, edge: int, inward: int) -> float:
@@ -62,7 +64,7 @@ def near_codes(counts: Counts, sure: bool = False) -> set[int]:
     for top, start in zip(codes, codes[1:], strict=False):
         above = {code for code in codes if code >= start}
         if start - top > 1 and above <= NEAR and top > 0:
-            cliff = expected_beyond(counts, top, -1) > CHANCE
+            cliff = expected_beyond(counts, top, -1) > MOST_EXPECTED
             if (cliff and above != {6}) or (not sure and start - top > 2):
                 return above
     return set()
@@ -78,8 +80,8 @@ def could_reach(counts: Counts, low: int, high: int) -> bool:
     first, last = min(counts), max(counts)
     if (first, last) in ((0, 1), (1, 2)):
         return (first, last) == (low, high)
-    below = first == low or first > 1 or expected_beyond(counts, first, +1) <= CHANCE
-    above = last == high or expected_beyond(counts, last, -1) <= CHANCE
+    below = first == low or first > 1 or expected_beyond(counts, first, +1) <= MOST_EXPECTED
+    above = last == high or expected_beyond(counts, last, -1) <= MOST_EXPECTED
     return first == last or (below and above and high - low <= 2 * (last - first) + 1)
 
 
@@ -88,11 +90,13 @@ def scale_of(counts: Counts, missing: set[str]) -> tuple[tuple[int, ...], str]:
     codes = sorted(counts)
     steps = set(np.diff(codes).tolist())
     # Steps such as 1, 3, 5 or 0, 50, 100 are the scale's own, if too regular or too well filled to be chance.
-    if len(steps) == 1 and (len(codes) > 3 or min(steps) >= 10 or min(counts.values()) > CHANCE or codes == [-1, 1]):
+    if len(steps) == 1 and (
+        len(codes) > 3 or min(steps) >= 10 or min(counts.values()) > MOST_EXPECTED or codes == [-1, 1]
+    ):
         return tuple(codes), ""
     for below, above in zip(codes, codes[1:], strict=False):
         skipped = [code for code in range(below + 1, above)[:5] if str(code) not in missing]
-        if skipped and (min(counts[below], counts[above]) > CHANCE or len(skipped) > 2):
+        if skipped and (min(counts[below], counts[above]) > MOST_EXPECTED or len(skipped) > 2):
             return tuple(
                 codes
             ), f"its codes skip {skipped[0]}, so they may be ids in no order, or {above} may mean no answer"
