@@ -5,9 +5,14 @@ MISTAKES = {
     "1.2": [("(d - k) / d", "k / d"), ("(d - k) / d", "d / (d - k + 1e-9)"), ("(d - k)", "(d - k - 1)")],
     "2.1": [('result.params["const"] + ', ""), ("asked[0]]", "asked[1]]"), ("[asked[0]]", "[asked[:2]].sum()")],
     "2.2": [("int(", "("), ("K / n", "50 / n"), ("K / n", "K / 499"), (" - 1", ""), ("int(", "round(")],
-    "3.1": [(", loc=rating", ""), ("[-np.inf, *cuts, np.inf]", "cuts"), ("loc=rating", "loc=0.8"), ("np.diff", "")],
+    "3.1": [
+        (", loc=rating", ""), ("[-np.inf, *thresholds, np.inf]", "thresholds"), ("loc=rating", "loc=0.8"),
+        ("np.diff", ""),
+    ],
     "3.2": [("-S, -T", "-S, T"), ("-S, -T", "S, T"), ("-S, -T", "2 * S, 2 * T")],
-    "4.1": [("y=-1", "y=+1"), ("0.5 + 1", "0.5"), ("0.5 * pull", "pull"), ("0.5**2", "0.5"), ("0.5 - ", "0.5 + ")],
+    "4.1": [
+        ("y=-1", "y=+1"), ("0.5 + 1", "0.5"), ("0.5 * gradient", "gradient"), ("0.5**2", "0.5"), ("0.5 - ", "0.5 + "),
+    ],
     "4.2": [
         (" - sites[j]", ""), (" + biases[j]", ""), ("] ** 2", "]"), ("variance + 1", "variance"),
         ("sites[j] =", "sites[j] +="), ("prior + sites.sum(axis=0) - sites[j]", "prior"),
@@ -35,6 +40,6 @@ MISTAKES = {
     "10b.1": [("(nothing - free)", "nothing"), ("(nothing - interviewed)", "(interviewed - free)")],
     "11.1": [("answers={first: code}", ""), (": code}).next_question()", ": code})")],
     "13.1": [(" / (np.diag(C) + 1e-12)", ""), ("** 2).sum(axis=0)", ").sum(axis=0) ** 2"), ("axis=0", "")],
-    "14.1": [("f + (y - f) / chance", "y"), ("f + (y - f) / chance", "y / chance"), ("), f, f", "), 0, f")],
-    "14.2": [("(1 / chance - 1)", "(1 / chance)"), ("(1 - explained)", "explained"), ("(1 - explained)", "1")],
+    "14.1": [("f + (y - f) / pi", "y"), ("f + (y - f) / pi", "y / pi"), ("), f, f", "), 0, f")],
+    "14.2": [("(1 / pi - 1)", "(1 / pi)"), ("(1 - explained)", "explained"), ("(1 - explained)", "1")],
 }  # fmt: skip

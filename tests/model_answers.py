@@ -12,7 +12,7 @@ def moments(gaussian):
     return gaussian[1] / gaussian[0], 1 / gaussian[0]
 
 
-def pull_and_bend(m, v, y, slip):
+def gradient_and_curvature(m, v, y, slip):
     z = y * m / np.sqrt(v)
     ratio = (1 - slip) * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) / (slip / 2 + (1 - slip) * norm.cdf(z))
     return y * ratio / np.sqrt(v), ratio * (ratio + z) / v
@@ -22,11 +22,11 @@ def new_sites(s_cavity, t_cavity, y, noise, slip):
     (m_s, v_s), (m_t, v_t) = moments(s_cavity), moments(t_cavity)
     mean = (m_s * m_t)[:-1].sum() + m_s[-1] + m_t[-1]
     variance = (m_s**2 * v_t + m_t**2 * v_s + v_s * v_t)[:-1].sum() + v_s[-1] + v_t[-1] + noise
-    pull, bend = pull_and_bend(mean, variance, y, slip)
+    gradient, curvature = gradient_and_curvature(mean, variance, y, slip)
 
     def site(m, v, partner):
         slope = np.append(partner[:-1], 1)
-        return natural(m + v * slope * pull, v - (v * slope) ** 2 * max(bend, 0)) - natural(m, v)
+        return natural(m + v * slope * gradient, v - (v * slope) ** 2 * max(curvature, 0)) - natural(m, v)
 
     return site(m_s, v_s, m_t), site(m_t, v_t, m_s)
 

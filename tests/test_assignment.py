@@ -11,7 +11,7 @@ from survey_lib.commands import grading
 from survey_lib.commands.cli import main
 
 SEED = "918273645"
-ANSWERS = {"pull": "pull_and_bend", "sites": "new_sites", "fit": "fit", "rule": "my_rule"}
+ANSWERS = {"gradient": "gradient_and_curvature", "sites": "new_sites", "fit": "fit", "rule": "my_rule"}
 RIGHT = {cell: inspect.getsource(getattr(model_answers, name)) for cell, name in ANSWERS.items()}
 
 
@@ -38,8 +38,8 @@ def test_the_students_copy_has_no_hidden_seed_or_test(course, capsys):
 
 def test_right_partly_right_and_blank_submissions_get_their_marks(course, tmp_path):
     partly = {
-        "pull": RIGHT["pull"],
-        "sites": RIGHT["sites"].replace("max(bend, 0)", "bend"),
+        "gradient": RIGHT["gradient"],
+        "sites": RIGHT["sites"].replace("max(curvature, 0)", "curvature"),
         "rule": "def my_rule(interview, seconds, weights):\n    return weights / seconds",
     }
     submit(course, tmp_path / "right" / "renamed (1).ipynb", RIGHT)
