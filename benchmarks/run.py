@@ -97,6 +97,7 @@ def scaling(folder: Path) -> Rows:
 
 
 def draw_scaling(table: pd.DataFrame) -> None:
+    plots.use_style()
     figure, (ax,) = plots.panels(height=4.2)
     for (name, wider), line in table.groupby(["model", table["n"] == 2000]):
         label = f"{name}, more {'questions' if wider else 'respondents'}"

@@ -87,8 +87,8 @@ def test_a_fallback_is_recorded_and_is_what_lets_ep_converge(tmp_path, monkeypat
     assert load_model(tmp_path / "model.json").fallbacks_ == model.fallbacks_
 
     monkeypatch.setattr("survey_lib.dral.model.APPROXIMATIONS", APPROXIMATIONS[:1])
-    with pytest.warns(ConvergenceWarning, match="2000 sweeps"):
-        assert not DRAL().fit(sparse).converged_
+    with pytest.warns(ConvergenceWarning, match="1500 sweeps"):
+        assert not DRAL(max_sweeps=1500).fit(sparse).converged_
 
 
 def one_update(s, t, beta, approximation):

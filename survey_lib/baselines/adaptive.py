@@ -21,11 +21,13 @@ class AdaptiveRegressionBaseline(FixedFormBaseline):
 
     Examples
     --------
+    Unlike a fixed form, it can ask two people different questions.
+
     >>> from survey_lib import AdaptiveRegressionBaseline, simulate
-    >>> interview = AdaptiveRegressionBaseline().fit(simulate(300, 8).responses).interview()
-    >>> interview.answer(interview.next_question(), 1)
-    >>> bool(interview.predict().between(0, 1).all())
-    True
+    >>> model = AdaptiveRegressionBaseline().fit(simulate(300, 20).responses)
+    >>> first = model.names_[:4]
+    >>> len({model.interview(answers=dict.fromkeys(first, code)).next_question() for code in (0, 1)})
+    2
     """
 
     def condition(self, levels: np.ndarray) -> FixedGuess:
@@ -60,10 +62,9 @@ class NeuralNetworkBaseline(AdaptiveRegressionBaseline):
     Examples
     --------
     >>> from survey_lib import NeuralNetworkBaseline, simulate
-    >>> interview = NeuralNetworkBaseline().fit(simulate(100, 8).responses).interview()
-    >>> interview.answer(interview.next_question(), 1)
-    >>> bool(interview.predict().between(0, 1).all())
-    True
+    >>> network = NeuralNetworkBaseline().fit(simulate(100, 8).responses).network_
+    >>> network.n_features_in_, network.n_outputs_
+    (16, 8)
     """
 
     def __init__(self, ridge: float = 0.1, *, random_state: int | None = 0) -> None:

@@ -26,10 +26,8 @@ class PCABaseline(Baseline):
     Examples
     --------
     >>> from survey_lib import PCABaseline, simulate
-    >>> interview = PCABaseline(n_traits=2).fit(simulate(300, 8).responses).interview()
-    >>> interview.answer(interview.next_question(), 1)
-    >>> bool(interview.predict().between(0, 1).all())
-    True
+    >>> PCABaseline(n_traits=2).fit(simulate(300, 8).responses).components_.shape
+    (8, 2)
     """
 
     def __init__(self, n_traits: int = 5) -> None:
@@ -63,10 +61,13 @@ class ProbabilisticPCABaseline(PCABaseline):
 
     Examples
     --------
-    >>> from survey_lib import ProbabilisticPCABaseline, simulate
-    >>> interview = ProbabilisticPCABaseline(n_traits=2).fit(simulate(300, 8).responses).interview()
-    >>> interview.answer(interview.next_question(), 1)
-    >>> bool(interview.predict().between(0, 1).all())
+    After h answers, plain PCA fits them exactly, noise and all. The prior keeps the predictions nearer to the average.
+
+    >>> from survey_lib import PCABaseline, ProbabilisticPCABaseline, simulate
+    >>> past, answers = simulate(300, 8).responses, {"sim1": 1, "sim2": 0}
+    >>> plain = PCABaseline(2).fit(past).interview(answers=answers).predict()
+    >>> probabilistic = ProbabilisticPCABaseline(2).fit(past).interview(answers=answers).predict()
+    >>> bool((probabilistic - past.means()).abs().sum() < (plain - past.means()).abs().sum())
     True
     """
 

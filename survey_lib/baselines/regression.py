@@ -263,10 +263,12 @@ class RepairedMissingIndicatorBaseline(Baseline):
 
     Examples
     --------
+    Before any answer, it predicts each question's mean.
+
+    >>> import numpy as np
     >>> from survey_lib import RepairedMissingIndicatorBaseline, simulate
-    >>> interview = RepairedMissingIndicatorBaseline().fit(simulate(300, 8).responses).interview()
-    >>> interview.answer(interview.next_question(), 1)
-    >>> bool(interview.predict().between(0, 1).all())
+    >>> past = simulate(300, 8).responses.thin(0.75, np.random.default_rng(0))
+    >>> np.allclose(RepairedMissingIndicatorBaseline().fit(past).interview().predict(), past.means())
     True
     """
 

@@ -5,7 +5,7 @@ from threadpoolctl import threadpool_limits
 
 from survey_lib._utils.arguments import require_count
 from survey_lib._utils.linalg import orientation, principal_axes
-from survey_lib.dral import blocks
+from survey_lib.dral import split_ballot
 from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.dral.gibbs import Sampler
 from survey_lib.dral.respondent import Mixture, condition
@@ -83,7 +83,7 @@ class CalibratedDRAL(BayesianModel):
         self._max_traits = int(np.clip(answers_per_row // 4, 16, 48)) if self.n_traits is None else self.n_traits
         require_count("n_traits", self._max_traits, 1)
         with threadpool_limits(1):  # the matrices are small, and BLAS threads only get in one another's way
-            self._blocks = blocks.never_together(responses.levels)
+            self._blocks = split_ballot.never_together(responses.levels)
             chain = self._burn_in(responses, np.random.default_rng(self.random_state))
             self._average(chain, self.n_sweeps)
 
@@ -144,7 +144,7 @@ class CalibratedDRAL(BayesianModel):
         means = first_moment[kept] / weights[:, None]
         covs = second_moment[kept] / weights[:, None, None] - means[:, :, None] * means[:, None]
         if self._blocks:
-            covs = blocks.completed_covariance(covs[0], self._blocks)[None]
+            covs = split_ballot.completed_covariance(covs[0], self._blocks)[None]
         self._prepare_interviews(Mixture(weights / weights.sum(), means, covs), np.mean(thresholds, axis=0))
 
     def _prepare_interviews(self, ratings: Mixture, thresholds: np.ndarray) -> None:

@@ -4,19 +4,21 @@ A trait s enters a rating as the product s t. So its mean m_s moves both the rat
 rating's variance v, through m_s^2 v_t. Let g and c be the gradient and the curvature of log Z in m. For a Gaussian,
 d log Z / dv = (g^2 - c) / 2. The site on s is made from
 
-    gradient_s  = m_t g  +  a m_s v_t (g^2 - c)
-    curvature_s = (m_t^2  +  b v_t) c
+    gradient_s  = m_t g  +  alpha m_s v_t (g^2 - c)
+    curvature_s = (m_t^2  +  gamma v_t) c
 
-and the site on t likewise. The weights a and b are the *message approximation*:
+and the site on t likewise. A choice of the two weights is a *message approximation*.
 
-    a = 0, b = 0    Notebook 04b's sites, which leave out the effect on v. They are enough when t is well known.
-    a = 1, b = 0    The gradient is the whole of d log Z / dm_s, so the projection has the right mean.
-    a = 1, b = 1    The precision comes from E[t^2] = m_t^2 + v_t, as in Matchbox's variational message
-                    (Stern, Herbrich and Graepel 2009). That is less exact, but it holds s more firmly.
+    alpha = 0    leaves out the effect on v. With gamma = 0, these are notebook 04b's sites.
+    alpha = 1    makes gradient_s the exact derivative of log Z, given that the rating is taken to be Gaussian.
+    gamma > 0    raises the site's precision, and so holds s more firmly. At 1 it has the factor E[t^2] of Matchbox's
+                 variational message (Stern, Herbrich and Graepel 2009).
 
-With few answers v_t is large, and under the first approximation a weak trait can go round a cycle for ever. So EP
-starts with the first, and *falls back* to the next in `APPROXIMATIONS` each time that it is found to be oscillating.
-`DRAL.fallbacks_` records when.
+curvature_s is a heuristic. The exact second derivative has further terms, which can make a site's precision negative.
+
+EP starts with alpha = gamma = 0, which takes the fewest sweeps when the questions are well answered. When they are not,
+v_t is large, and a weak trait can go round a cycle for ever, even with much heavier damping. EP then *falls back* to
+the next of `APPROXIMATIONS`. Unlike damping, that moves the fixed point. `DRAL.fallbacks_` records when.
 """
 
 from typing import NamedTuple
@@ -25,13 +27,19 @@ import numpy as np
 
 
 class Approximation(NamedTuple):
-    """The weights a and b above."""
+    """The two weights above."""
 
-    a: float
-    b: float
+    alpha: float
+    gamma: float
 
 
-APPROXIMATIONS = [Approximation(a, b) for a, b in [(0.0, 0.0), (1.0, 0.0), (1.0, 0.25), (1.0, 0.5), (1.0, 1.0)]]
+APPROXIMATIONS = [
+    Approximation(alpha=0.0, gamma=0.0),
+    Approximation(alpha=1.0, gamma=0.0),
+    Approximation(alpha=1.0, gamma=0.25),
+    Approximation(alpha=1.0, gamma=0.5),
+    Approximation(alpha=1.0, gamma=1.0),
+]
 
 WINDOW = 40  # sweeps between tests for oscillation
 OSCILLATION_SIZE = 0.005  # a smaller change in the ratings is drift, which dies away by itself
@@ -48,13 +56,21 @@ def stopping_tolerance(tolerance: float, answers_per_question: float) -> float:
     return float(tolerance * np.clip(answers_per_question / WELL_ANSWERED, 0.25, 1) ** 3)
 
 
-def is_oscillating(trace: list[float]) -> bool:
-    """Should EP fall back now? `trace` has the change in the ratings at each sweep so far."""
+def should_fall_back(trace: list[float]) -> bool:
+    """`trace` has the change in the ratings at each sweep so far."""
     sweeps = len(trace)
-    if sweeps % WINDOW or sweeps < 2 * WINDOW:
-        return False
-    if sweeps >= LATE and sweeps % LATE_WINDOW == 0:  # a cycle too small for the test below
-        return min(trace) > STALL_TOLERANCE
+    if sweeps >= LATE and sweeps % LATE_WINDOW == 0:
+        return has_stalled(trace)
+    return sweeps >= 2 * WINDOW and sweeps % WINDOW == 0 and is_oscillating(trace)
+
+
+def is_oscillating(trace: list[float]) -> bool:
+    """The change is still sizeable, and the last window of sweeps has not halved it."""
     recent = min(trace[-WINDOW:])
     earlier = min(trace[-2 * WINDOW : -WINDOW])
     return recent > OSCILLATION_SIZE and recent > earlier / 2
+
+
+def has_stalled(trace: list[float]) -> bool:
+    """After so many sweeps the change has still never been tiny. That may be a small cycle, or only a slow drift."""
+    return min(trace) > STALL_TOLERANCE

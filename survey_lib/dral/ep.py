@@ -16,9 +16,9 @@ it. `sweep` redoes every answer's sites once, in these steps:
     new site = projection / cavity, damped    `new_site`, and the change   `_update_sites`
     posterior *= new site / old site          S[i] += change               `_update_respondents`, `_update_question`
 
-The notebook takes one answer at a time. Here, a *block* of up to 128 answers to one question is updated at once, all
-from the same posterior for that question. Their respondents are distinct, so each step is a plain loop over the block
-that the compiler can vectorise. In those loops, a is an answer's place in the block and k is a trait or the bias.
+The notebook takes one answer at a time. Here, a *batch* of up to 128 answers to one question is updated at once, all
+from the same posterior for that question. Their respondents are distinct, so each step is a plain loop over the batch
+that the compiler can vectorise. In those loops, a is an answer's place in the batch and k is a trait or the bias.
 The steps write into arrays that `sweep` makes once.
 """
 
@@ -29,9 +29,9 @@ import numpy as np
 from survey_lib._utils.compiled import inline, kernel
 from survey_lib.dral.convergence import Approximation
 from survey_lib.dral.gaussian import new_site, one_sided
-from survey_lib.dral.ordinal import Margins, refine_both, update_from
+from survey_lib.dral.ordinal import LL, LOWER, LU, UPPER, UU, Margins, refine_both, update_from
 
-BLOCK = 128
+BATCH = 128
 DAMPING = 0.7  # the share of each site's change that is applied
 FAR = 1e3  # stands for the infinite thresholds at a scale's ends
 
@@ -39,8 +39,6 @@ FAR = 1e3  # stands for the infinite thresholds at a scale's ends
 PRECISION, SHIFT = 0, 1  # natural parameters: 1 / variance, and mean / variance
 MEAN, VARIANCE = 0, 1
 GRADIENT, CURVATURE = 0, 1  # of log Z; see gaussian.py
-# A threshold's side of an answer.
-LOWER, UPPER = 0, 1
 
 
 class Answers(NamedTuple):
@@ -66,7 +64,7 @@ class State(NamedTuple):
     respondent_sites: np.ndarray  # (2, h + 1, answers)
     question_sites: np.ndarray  # (2, h + 1, answers)
     threshold_sites: np.ndarray  # (2, lower and upper, answers)
-    margin_sites: np.ndarray  # (2, answers): on the upper margin, kept to restart `refine_both` from
+    margin_sites: np.ndarray  # (2, answers): a warm start for the inner EP of `_tilt_ordinal`
     ratings: np.ndarray  # (answers,): each rating's mean at the last sweep, to watch convergence
 
 
@@ -79,25 +77,25 @@ def sweep(
     beta: float,
     approximation: Approximation,
 ) -> float:
-    """Update every answer's sites once, in place. Returns the root mean square change in the ratings, undamped.
+    """Update every answer's sites once, in place. Returns how far the ratings moved since the last sweep.
 
+    That is their root mean square change, divided by the damping so that small steps do not pass for convergence.
     Question j has `n_levels[j]` levels, and its thresholds begin at row `first_threshold[j]` of `state.thresholds`.
     """
     h = state.questions.shape[1] - 1
-    s = np.empty((2, h + 1, BLOCK))  # the cavities, as means and variances
-    t = np.empty((2, h + 1, BLOCK))
-    theta = np.empty((2, 2, BLOCK))
-    one = np.zeros((2, h + 1, BLOCK))  # the constant 1, by which a bias is multiplied
+    s = np.empty((2, h + 1, BATCH))  # the cavities, as means and variances
+    t = np.empty((2, h + 1, BATCH))
+    one = np.zeros((2, h + 1, BATCH))  # the constant 1, by which a bias is multiplied
     one[MEAN] = 1.0
-    rating = np.empty((2, BLOCK))
-    log_z = np.empty((2, BLOCK))
-    change = np.empty((2, BLOCK))
-    scratch = np.empty((2, BLOCK))
+    rating = np.empty((2, BATCH))  # the noisy rating's mean and variance
+    dlog_z = np.empty((2, BATCH))  # the gradient and curvature of log Z, in the rating's mean
+    change = np.empty((2, BATCH))  # in one variable's sites
+    scratch = np.empty((2, BATCH))
 
     squared_change = 0.0
     for j in range(len(n_levels)):
-        for start in range(answers.start[j], answers.start[j + 1], BLOCK):
-            size = min(BLOCK, answers.start[j + 1] - start)
+        for start in range(answers.start[j], answers.start[j + 1], BATCH):
+            size = min(BATCH, answers.start[j + 1] - start)
             who = answers.respondent[start:]
 
             # Cavity
@@ -108,18 +106,18 @@ def sweep(
             _rating_moments(s, t, beta, size, rating)
             squared_change += _note_ratings(rating, size, state.ratings[start:])
             if n_levels[j] == 2:
-                _tilt_yes_no(rating, answers.level[start:], size, log_z)
+                _tilt_yes_no(rating, answers.level[start:], size, dlog_z)
             else:
-                _tilt_ordinal(rating, answers, state, first_threshold[j], n_levels[j], start, size, theta, log_z)
+                _tilt_ordinal(rating, answers, state, first_threshold[j], n_levels[j], start, size, dlog_z)
 
             # Project
             for k in range(h + 1):
                 _update_sites(
-                    s, t if k < h else one, k, log_z, approximation, state.respondent_sites, start, size, change
+                    s, t if k < h else one, k, dlog_z, approximation, state.respondent_sites, start, size, change
                 )
                 _update_respondents(state.respondents, k, who, size, change)
                 _update_sites(
-                    t, s if k < h else one, k, log_z, approximation, state.question_sites, start, size, change
+                    t, s if k < h else one, k, dlog_z, approximation, state.question_sites, start, size, change
                 )
                 _update_question(state.questions, k, j, size, change)
     return np.sqrt(squared_change / len(answers.level)) / DAMPING
@@ -127,7 +125,7 @@ def sweep(
 
 @inline
 def _cavity(posterior: np.ndarray, sites: np.ndarray, k: int, start: int, size: int, cavity: np.ndarray) -> None:
-    """cavity = posterior / site, for variable k of each answer"""
+    """cavity = posterior / site, for the k-th of each answer's variables"""
     site_precision = sites[PRECISION, k, start:]
     site_shift = sites[SHIFT, k, start:]
     for a in range(size):
@@ -189,16 +187,16 @@ def _note_ratings(rating: np.ndarray, size: int, previous: np.ndarray) -> float:
 
 
 @inline
-def _tilt_yes_no(rating: np.ndarray, level: np.ndarray, size: int, log_z: np.ndarray) -> None:
+def _tilt_yes_no(rating: np.ndarray, level: np.ndarray, size: int, dlog_z: np.ndarray) -> None:
     """Fill in the derivatives of log Z in each rating's mean. The one threshold is fixed at 0."""
     for a in range(size):
         sign = 2.0 * level[a] - 1
-        log_z[GRADIENT, a], log_z[CURVATURE, a] = one_sided(rating[MEAN, a], rating[VARIANCE, a], sign)
+        dlog_z[GRADIENT, a], dlog_z[CURVATURE, a] = one_sided(rating[MEAN, a], rating[VARIANCE, a], sign)
 
 
 @inline
 def _update_sites(
-    own: np.ndarray, partner: np.ndarray, k: int, log_z: np.ndarray, approximation: Approximation,
+    own: np.ndarray, partner: np.ndarray, k: int, dlog_z: np.ndarray, approximation: Approximation,
     sites: np.ndarray, start: int, size: int, change: np.ndarray,
 ) -> None:  # fmt: skip
     """Move each site on variable k towards projection / cavity, and fill in the `change`.
@@ -210,10 +208,10 @@ def _update_sites(
     for a in range(size):
         m_s, v_s = own[MEAN, k, a], own[VARIANCE, k, a]
         m_t, v_t = partner[MEAN, k, a], partner[VARIANCE, k, a]
-        g, c = log_z[GRADIENT, a], log_z[CURVATURE, a]
-        # By the chain rule, from the rating's mean to m_s. The terms in v_t start at zero: see convergence.py.
-        gradient = m_t * g + approximation.a * m_s * v_t * (g * g - c)
-        curvature = (m_t * m_t + approximation.b * v_t) * c
+        g, c = dlog_z[GRADIENT, a], dlog_z[CURVATURE, a]
+        # By the chain rule, from the rating's mean to m_s. Both weights are 0 until EP falls back: see convergence.py.
+        gradient = m_t * g + approximation.alpha * m_s * v_t * (g * g - c)
+        curvature = (m_t * m_t + approximation.gamma * v_t) * c
         precision, shift = new_site(m_s, v_s, gradient, curvature)
         change[PRECISION, a] = DAMPING * (precision - site_precision[a])
         change[SHIFT, a] = DAMPING * (shift - site_shift[a])
@@ -232,7 +230,7 @@ def _update_respondents(respondents: np.ndarray, k: int, who: np.ndarray, size: 
 
 @inline
 def _update_question(questions: np.ndarray, k: int, j: int, size: int, change: np.ndarray) -> None:
-    """The same, for the one question that the block shares."""
+    """The same, for the one question that the batch shares."""
     precision = shift = 0.0
     for a in range(size):
         precision += change[PRECISION, a]
@@ -247,11 +245,13 @@ def _update_question(questions: np.ndarray, k: int, j: int, size: int, change: n
 @kernel
 def _tilt_ordinal(
     rating: np.ndarray, answers: Answers, state: State, first_threshold: int, n_levels: int, start: int, size: int,
-    theta: np.ndarray, log_z: np.ndarray,
+    dlog_z: np.ndarray,
 ) -> None:  # fmt: skip
-    """Like `_tilt_yes_no`. It also updates the two thresholds around each answer, which it keeps in `theta`."""
+    """Like `_tilt_yes_no`, for an answer between two thresholds. It also updates those thresholds."""
+    theta = np.empty((2, 2, BATCH))  # the cavities of the lower and the upper one
+    new_sites = np.empty((2, 2, BATCH))
     _threshold_cavities(answers, state, first_threshold, n_levels, start, size, theta)
-    margin_sites = state.margin_sites
+    kept = state.margin_sites
     for a in range(size):
         m, v = rating[MEAN, a], rating[VARIANCE, a]
         m_lower, v_lower = theta[MEAN, LOWER, a], theta[VARIANCE, LOWER, a]
@@ -259,17 +259,19 @@ def _tilt_ordinal(
 
         # margin = noisy rating - threshold, so the two margins have the rating's variance in common
         margins = Margins((m - m_lower, m - m_upper), (v + v_lower, v, v, v + v_upper))
-        both = refine_both(margins, margin_sites[PRECISION, start + a], margin_sites[SHIFT, start + a])
-        margin_sites[PRECISION, start + a] = both.precision[3]
-        margin_sites[SHIFT, start + a] = both.shift[UPPER]
+
+        # The inner EP does one round in each sweep. A round starts from the upper site, so only that one is kept.
+        both = refine_both(margins, kept[PRECISION, start + a], kept[SHIFT, start + a])
+        kept[PRECISION, start + a] = both.precision[UU]
+        kept[SHIFT, start + a] = both.shift[UPPER]
         g, C = update_from(margins, both)
 
-        # The rating raises both margins, and each threshold lowers its own. `theta` now takes their new sites.
-        log_z[GRADIENT, a] = g[LOWER] + g[UPPER]
-        log_z[CURVATURE, a] = C[0] + C[1] + C[2] + C[3]
-        theta[PRECISION, LOWER, a], theta[SHIFT, LOWER, a] = new_site(m_lower, v_lower, -g[LOWER], C[0])
-        theta[PRECISION, UPPER, a], theta[SHIFT, UPPER, a] = new_site(m_upper, v_upper, -g[UPPER], C[3])
-    _update_thresholds(answers, state, first_threshold, n_levels, start, size, theta)
+        # By the chain rule: the rating raises both margins, and each threshold lowers its own.
+        dlog_z[GRADIENT, a] = g[LOWER] + g[UPPER]
+        dlog_z[CURVATURE, a] = C[LL] + 2 * C[LU] + C[UU]
+        new_sites[PRECISION, LOWER, a], new_sites[SHIFT, LOWER, a] = new_site(m_lower, v_lower, -g[LOWER], C[LL])
+        new_sites[PRECISION, UPPER, a], new_sites[SHIFT, UPPER, a] = new_site(m_upper, v_upper, -g[UPPER], C[UU])
+    _update_thresholds(answers, state, first_threshold, n_levels, start, size, new_sites)
 
 
 @inline
@@ -278,16 +280,17 @@ def _threshold_cavities(
 ) -> None:
     """Fill in `theta`. A scale's end gets a threshold too far away to matter, so all answers take the same steps."""
     thresholds, who, level = state.thresholds, answers.respondent[start:], answers.level[start:]
+    posterior = np.empty((2, BATCH))
     for side in range(2):  # LOWER, and then UPPER
         for a in range(size):
-            c = level[a] - 1 + side  # level r lies between the scale's thresholds r - 1 and r, counting from 0
-            if 0 <= c < n_levels - 1:
-                theta[PRECISION, side, a] = thresholds[PRECISION, first_threshold + c, who[a]]
-                theta[SHIFT, side, a] = thresholds[SHIFT, first_threshold + c, who[a]]
+            r = level[a] + side  # level r lies between theta_r and theta_r+1, and only theta_1 to theta_L-1 are stored
+            if 0 < r < n_levels:
+                posterior[PRECISION, a] = thresholds[PRECISION, first_threshold + r - 1, who[a]]
+                posterior[SHIFT, a] = thresholds[SHIFT, first_threshold + r - 1, who[a]]
             else:
-                theta[PRECISION, side, a] = 1.0
-                theta[SHIFT, side, a] = FAR if side == UPPER else -FAR
-        _cavity(theta[:, side], state.threshold_sites, side, start, size, theta)
+                posterior[PRECISION, a] = 1.0
+                posterior[SHIFT, a] = FAR if side == UPPER else -FAR
+        _cavity(posterior, state.threshold_sites, side, start, size, theta)
 
 
 @inline
@@ -297,11 +300,11 @@ def _update_thresholds(
     """Move the thresholds' sites towards the new ones, and their posteriors with them."""
     thresholds, sites = state.thresholds, state.threshold_sites
     who, level = answers.respondent[start:], answers.level[start:]
-    for side in range(2):  # LOWER, and then UPPER
+    for side in range(2):
         for a in range(size):
-            c = level[a] - 1 + side
-            if 0 <= c < n_levels - 1:
-                for part in range(2):  # the precision, and the shift
+            r = level[a] + side
+            if 0 < r < n_levels:
+                for part in range(2):  # PRECISION, and then SHIFT
                     change = DAMPING * (new_sites[part, side, a] - sites[part, side, start + a])
                     sites[part, side, start + a] += change
-                    thresholds[part, first_threshold + c, who[a]] += change
+                    thresholds[part, first_threshold + r - 1, who[a]] += change

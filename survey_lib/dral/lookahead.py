@@ -1,9 +1,10 @@
 """What each possible next answer would teach, without a refit. Read notebook 05 first: it has this in NumPy.
 
 The paper fits a new model for every question and every answer to it. Here an imagined answer is one EP update. It gives
-its own margins a gradient g and a curvature C, and any other Gaussian quantity moves by its covariance k with them:
+its own margins a gradient and a curvature C. Any other Gaussian quantity moves through `cross`, its covariance with
+those margins:
 
-    mean += k . g          variance -= k . C k
+    mean += cross . gradient          variance -= cross . C cross
 
 So choosing among d questions of L levels costs O(d^2 L^2). As in respondent.py, DRAL has a single group.
 """
@@ -16,7 +17,7 @@ import numpy as np
 from survey_lib._utils.compiled import inline, kernel
 from survey_lib._utils.normal import cdf, yes_no_entropy
 from survey_lib.beliefs import ENTROPY, TRAIT_VARIANCE
-from survey_lib.dral.ordinal import Margins, truncate
+from survey_lib.dral.ordinal import LL, LOWER, LU, UPPER, UU, Margins, truncate
 from survey_lib.dral.respondent import (
     ItemParameters,
     Mixture,
@@ -28,7 +29,7 @@ from survey_lib.dral.respondent import (
 )
 
 
-class Marginals(NamedTuple):
+class Gaussians(NamedTuple):
     """The Gaussian quantities that a loss depends on: either all the margins, or the traits."""
 
     mean: np.ndarray  # (groups, quantities)
@@ -46,28 +47,28 @@ def expected_loss(
     """
     first, codes = items.first, items.codes
     now = predictive_moments(items, posterior)
-    before = _traits(posterior, n_traits) if loss == TRAIT_VARIANCE else Marginals(now.mean, now.variance)
+    before = _traits(posterior, n_traits) if loss == TRAIT_VARIANCE else Gaussians(now.mean, now.variance)
     n_groups, n_quantities = before.mean.shape
     is_papers_case = n_groups == 1 and codes.shape[1] == 2  # one group, and yes/no answers
 
     # The steps below fill these in.
-    after = Marginals(before.mean.copy(), before.variance.copy())
-    cov = np.empty((n_groups, codes.shape[1] - 1, n_quantities))
-    group_weights = np.empty(n_groups)
-    z = np.empty(n_quantities)
-    above = np.empty(n_quantities)
+    after = Gaussians(before.mean.copy(), before.variance.copy())  # the quantities, given the answer
+    cross = np.empty((n_groups, codes.shape[1] - 1, n_quantities))  # their covariance with j's margins
+    group_weights = np.empty(n_groups)  # P(group | answer)
+    z = np.empty(n_quantities)  # each margin's mean / sd
+    above = np.empty(n_quantities)  # P(margin > 0)
 
     others = weights.copy()
     result = np.full(len(codes), np.inf)
     for j in np.flatnonzero(candidates):
         if loss == TRAIT_VARIANCE:
-            _covariance_with_traits(items, now, j, cov)
+            _covariance_with_traits(items, now, j, cross)
         else:
-            _covariance_with_margins(items, now, j, cov)
+            _covariance_with_margins(items, now, j, cross)
         others[j] = 0.0  # once asked, it leaves the loss
         weighted_loss = total_p = 0.0
         for r in range(first[j + 1] - first[j] + 1):
-            p = _imagine_answer(items, posterior, now, j, r, cov, before, after, group_weights)
+            p = _imagine_answer(items, posterior, now, j, r, cross, before, after, group_weights)
             if loss == TRAIT_VARIANCE:
                 left = _trait_variance(group_weights, after)
             elif loss == ENTROPY and is_papers_case:
@@ -88,8 +89,8 @@ def expected_loss(
 
 @inline
 def _imagine_answer(
-    items: ItemParameters, posterior: Mixture, now: PredictiveMoments, j: int, r: int, cov: np.ndarray,
-    before: Marginals, after: Marginals, group_weights: np.ndarray,
+    items: ItemParameters, posterior: Mixture, now: PredictiveMoments, j: int, r: int, cross: np.ndarray,
+    before: Gaussians, after: Gaussians, group_weights: np.ndarray,
 ) -> float:  # fmt: skip
     """Fill in `after` and `group_weights`, as they would be if question j got the answer r. Returns p_j(r)."""
     lower, upper, has_lower, has_upper = margins_around(items.first, j, r)
@@ -106,10 +107,10 @@ def _imagine_answer(
         )
         gradient, C = truncate(margins, has_lower, has_upper)
 
-        for n in range(cov.shape[2]):
-            k_lower, k_upper = cov[g, lower_row, n], cov[g, upper_row, n]
-            after.mean[g, n] = before.mean[g, n] + k_lower * gradient[0] + k_upper * gradient[1]
-            narrowing = k_lower * k_lower * C[0] + 2 * k_lower * k_upper * C[1] + k_upper * k_upper * C[3]
+        for n in range(cross.shape[2]):
+            cross_lower, cross_upper = cross[g, lower_row, n], cross[g, upper_row, n]
+            after.mean[g, n] = before.mean[g, n] + cross_lower * gradient[LOWER] + cross_upper * gradient[UPPER]
+            narrowing = cross_lower**2 * C[LL] + 2 * cross_lower * cross_upper * C[LU] + cross_upper**2 * C[UU]
             after.variance[g, n] = before.variance[g, n] - narrowing
 
         # P(group | answer) is proportional to P(group) P(answer | group)
@@ -121,44 +122,44 @@ def _imagine_answer(
 
 
 @inline
-def _covariance_with_margins(items: ItemParameters, now: PredictiveMoments, j: int, cov: np.ndarray) -> None:
-    """cov[g, row, c] = Cov(question j's margin number `row`, margin c) = its slope . Cov(w, margin c), in group g"""
+def _covariance_with_margins(items: ItemParameters, now: PredictiveMoments, j: int, cross: np.ndarray) -> None:
+    """cross[g, row, c] = Cov(question j's margin number `row`, margin c) = its slope . Cov(w, margin c), in group g"""
     n_groups, size, n_margins = now.cross.shape
-    cov[:] = 0.0
+    cross[:] = 0.0
     for g in range(n_groups):
         for row in range(items.first[j + 1] - items.first[j]):
             for k in range(size):
                 slope = items.slope[k, items.first[j] + row]
                 for c in range(n_margins):
-                    cov[g, row, c] += slope * now.cross[g, k, c]
+                    cross[g, row, c] += slope * now.cross[g, k, c]
 
 
 @inline
-def _covariance_with_traits(items: ItemParameters, now: PredictiveMoments, j: int, cov: np.ndarray) -> None:
-    """cov[g, row, k] = Cov(question j's margin number `row`, trait k), in group g"""
-    for g in range(len(cov)):
+def _covariance_with_traits(items: ItemParameters, now: PredictiveMoments, j: int, cross: np.ndarray) -> None:
+    """cross[g, row, k] = Cov(question j's margin number `row`, trait k), in group g"""
+    for g in range(len(cross)):
         for row in range(items.first[j + 1] - items.first[j]):
-            for k in range(cov.shape[2]):
-                cov[g, row, k] = now.cross[g, k, items.first[j] + row]
+            for k in range(cross.shape[2]):
+                cross[g, row, k] = now.cross[g, k, items.first[j] + row]
 
 
 @kernel
-def _traits(posterior: Mixture, n_traits: int) -> Marginals:
+def _traits(posterior: Mixture, n_traits: int) -> Gaussians:
     variance = np.empty((len(posterior.weights), n_traits))
     for k in range(n_traits):
         variance[:, k] = posterior.covs[:, k, k]
-    return Marginals(posterior.means[:, :n_traits].copy(), variance)
+    return Gaussians(posterior.means[:, :n_traits].copy(), variance)
 
 
 @inline
-def _z_scores(margins: Marginals, g: int, z: np.ndarray) -> None:
+def _z_scores(margins: Gaussians, g: int, z: np.ndarray) -> None:
     """z = mean / sd. It is a loop of its own, so that the square roots are vectorised."""
     for c in range(len(z)):
         z[c] = margins.mean[g, c] / math.sqrt(margins.variance[g, c])
 
 
 @inline
-def _probabilities_above(group_weights: np.ndarray, margins: Marginals, z: np.ndarray, above: np.ndarray) -> None:
+def _probabilities_above(group_weights: np.ndarray, margins: Gaussians, z: np.ndarray, above: np.ndarray) -> None:
     """above[c] = P(margin c > 0) = sum_g weight_g Phi(z_gc)"""
     above[:] = 0.0
     for g in range(len(group_weights)):
@@ -189,7 +190,7 @@ def _entropy(first: np.ndarray, weights: np.ndarray, above: np.ndarray) -> float
 
 @inline
 def _yes_no_entropy(weights: np.ndarray, z: np.ndarray) -> float:
-    """The same for yes/no questions, from a table, which saves the logarithms."""
+    """Equation 2 again, for the paper's yes/no questions. It looks up h(Phi(z)) in a table, to save the logarithms."""
     total = 0.0
     for j in range(len(weights)):
         if weights[j]:
@@ -214,7 +215,7 @@ def _squared_error(first: np.ndarray, codes: np.ndarray, weights: np.ndarray, ab
 
 
 @inline
-def _trait_variance(group_weights: np.ndarray, traits: Marginals) -> float:
+def _trait_variance(group_weights: np.ndarray, traits: Gaussians) -> float:
     """sum_k Var(s_k), within the groups and between them."""
     total = 0.0
     for k in range(traits.mean.shape[1]):

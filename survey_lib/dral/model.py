@@ -1,4 +1,4 @@
-"""DRAL, exactly as in the paper: its priors, its fit by EP, and what it keeps for interviews."""
+"""The paper's DRAL: its fit by our own EP, and what it keeps for interviews. docs/paper.md lists our choices."""
 
 import warnings
 
@@ -7,10 +7,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from survey_lib._utils.arguments import require_count, require_size
 from survey_lib._utils.linalg import orientation, principal_axes
-from survey_lib.dral import blocks, ep
+from survey_lib.dral import ep, split_ballot
 from survey_lib.dral.bayesian import BayesianModel
-from survey_lib.dral.convergence import APPROXIMATIONS, is_oscillating, stopping_tolerance
-from survey_lib.dral.priors import ThresholdPriors, prior_state, threshold_priors
+from survey_lib.dral.convergence import APPROXIMATIONS, should_fall_back, stopping_tolerance
+from survey_lib.dral.priors import RESPONDENT_VARIANCE, ThresholdPriors, prior_state, threshold_priors
 from survey_lib.dral.respondent import Mixture
 from survey_lib.responses import Responses
 
@@ -37,7 +37,7 @@ class DRAL(BayesianModel):
     tolerance : float, default 0.01
         EP stops once a sweep changes the ratings by less than this. If the questions have under 500 answers each, it
         asks for a fraction of this, down to 1/64.
-    max_sweeps : int, default 2000
+    max_sweeps : int, default 5000
         The most passes through the answers. If they run out, `fit` gives a `ConvergenceWarning`.
     random_state : int or None, default 0
         The seed of the faint noise in the starting traits.
@@ -57,8 +57,8 @@ class DRAL(BayesianModel):
     trace_ : ndarray of shape (sweeps,)
         The root mean square change in the ratings that each sweep proposed.
     fallbacks_ : tuple of int
-        The sweeps after which EP was oscillating, and moved on to a steadier message approximation. With sparse data
-        there are usually one or two. Notebook 04b and `dral/convergence.py` have the equations.
+        The sweeps after which EP moved on to another message approximation, because it was oscillating or had
+        stalled. With sparse data there is usually one. Notebook 04b and `dral/convergence.py` have the equations.
     converged_ : bool
         Whether EP reached its tolerance.
 
@@ -82,7 +82,7 @@ class DRAL(BayesianModel):
         *,
         beta: float = 1.0,
         tolerance: float = 0.01,
-        max_sweeps: int = 2000,
+        max_sweeps: int = 5000,
         random_state: int | None = 0,
     ) -> None:
         self.n_traits = n_traits
@@ -125,7 +125,7 @@ class DRAL(BayesianModel):
         tolerance = stopping_tolerance(self.tolerance, len(answers.level) / d)
         while len(trace) < self.max_sweeps and trace[-1] >= tolerance:
             trace.append(sweep())
-            if is_oscillating(trace) and len(fallbacks) + 1 < len(APPROXIMATIONS):
+            if should_fall_back(trace) and len(fallbacks) + 1 < len(APPROXIMATIONS):
                 fallbacks.append(len(trace))
 
         self.trace_ = np.array(trace)
@@ -151,16 +151,17 @@ class DRAL(BayesianModel):
     def _prepare_interviews(self, responses: Responses, thresholds: ThresholdPriors) -> None:
         """Freeze the questions at their posterior means, so that a margin is linear in a new respondent.
 
-        The respondent is w = (s, b_s, each free threshold minus its prior mean), with the prior N(0, I), and
+        The respondent is w = (s, b_s, each free threshold minus its prior mean), and
 
             margin = s . t_j + b_s + b_tj - theta + noise = (t_j, 1, -1 at theta) . w + (b_tj - E[theta]) + noise
         """
         n_levels = responses.n_levels
         loadings = np.column_stack([self.question_traits_, np.ones(len(n_levels))])
-        if disjoint := blocks.never_together(responses.levels):  # not in the paper, and rare
-            loadings = blocks.completed_loadings(loadings, disjoint)
+        if disjoint := split_ballot.never_together(responses.levels):  # not in the paper, and rare
+            loadings = split_ballot.completed_loadings(loadings, disjoint)
 
-        # There is a margin for each threshold of each question.
+        # There is a margin for each threshold of each question. If the questions have 3, 2 and 3 levels, the margins
+        # belong to the questions 0, 0, 1, 2, 2 and to the thresholds 1, 2, 0, 1, 2.
         question = np.repeat(np.arange(len(n_levels)), n_levels - 1)
         threshold = np.concatenate(
             [first + np.arange(n - 1) for first, n in zip(thresholds.first, n_levels, strict=True)]
@@ -168,10 +169,11 @@ class DRAL(BayesianModel):
         at_threshold = np.eye(len(thresholds.mean))[threshold][:, thresholds.is_free]
         slope = np.hstack([loadings[question], -at_threshold])
         offset = self.question_bias_[question] - thresholds.mean[threshold]
-        # What is still unknown about a question acts as extra noise: Var(s . t) gains v_t E[s^2], and E[s^2] = 1.
-        noise = self.beta**2 + self.question_bias_var_ + self.question_traits_var_.sum(axis=1)
+        # What is still unknown about a question acts as extra noise: Var(s . t) gains v_t E[s^2], under the prior.
+        noise = self.beta**2 + self.question_bias_var_ + RESPONDENT_VARIANCE * self.question_traits_var_.sum(axis=1)
         self._freeze(slope, offset, noise)
-        self.population_ = Mixture.of_one(np.zeros(slope.shape[1]), np.eye(slope.shape[1]))
+        variances = np.repeat([RESPONDENT_VARIANCE, 1.0], [loadings.shape[1], at_threshold.shape[1]])
+        self.population_ = Mixture.of_one(np.zeros(len(variances)), np.diag(variances))
 
 
 def starting_traits(responses: Responses, n_traits: int, rng: np.random.Generator) -> np.ndarray:

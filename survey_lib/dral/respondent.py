@@ -1,9 +1,11 @@
 """The posterior over one new respondent, and the paper's Predict. Both Bayesian models interview this way.
 
-Read notebook 05 first. The paper adds the respondent to D and fits everything again. We hold the questions fixed, which
-is far quicker and changes little. The respondent is then one short vector w: their traits, their bias, and whatever
-moves their thresholds. Each *margin*, a noisy rating minus one threshold, is linear in w, so EP can keep a full
-covariance for w. A yes/no question has a single margin, which is the noisy rating itself.
+The paper adds the respondent to D and fits everything again. We hold the questions fixed, which is far quicker and
+changes little. The respondent is then one short vector w: their traits, their bias, and whatever moves their
+thresholds. Each *margin*, a noisy rating minus one threshold, is linear in w, so EP can keep a full covariance for w.
+
+Notebook 05's `what_if` is one update of that mean and covariance. `condition` puts such updates inside notebook 04's
+loop of cavity, tilt and project, so that every answer is redone in the light of the others.
 
 The prior on w is a mixture of Gaussians, one for each *group* in the population. DRAL has a single group, so on a first
 reading take every loop over groups to run once.
@@ -16,8 +18,22 @@ import numpy as np
 
 from survey_lib._utils.compiled import inline, kernel
 from survey_lib._utils.normal import cdf
-from survey_lib._utils.two_by_two import times
-from survey_lib.dral.ordinal import FLAT, Margins, Update, divide, site_from, truncate, update_from, updated, with_noise
+from survey_lib._utils.two_by_two import mat_vec
+from survey_lib.dral.ordinal import (
+    FLAT,
+    LL,
+    LOWER,
+    UPPER,
+    UU,
+    Margins,
+    Update,
+    divide,
+    site_from,
+    truncate,
+    update_from,
+    with_noise,
+    without_site,
+)
 
 SWEEPS = 100  # at most; EP on one respondent needs about four
 FLOOR = 1e-9  # no level is ever impossible
@@ -86,7 +102,8 @@ def condition(items: ItemParameters, prior: Mixture, levels: np.ndarray, sweeps:
 def _run_ep(items: ItemParameters, levels: np.ndarray, mean: np.ndarray, cov: np.ndarray, sweeps: int) -> float:
     """Turn one group's prior into its posterior, in place. Returns log P(answers), as the first sweep estimates it.
 
-    An answer depends on w only through its two margins, so its site is kept on those.
+    An answer depends on w only through its two margins, so its site is kept on those. A yes/no answer takes the same
+    path, with its one margin in both places. One respondent's sites need no damping.
     """
     answered = np.flatnonzero(levels >= 0)
     sites = [FLAT] * len(answered)
@@ -99,7 +116,7 @@ def _run_ep(items: ItemParameters, levels: np.ndarray, mean: np.ndarray, cov: np
             posterior = _two_margins(items, lower, upper, mean, cov, cross)
 
             # cavity = posterior / site
-            cavity = updated(posterior, update_from(posterior, divide(FLAT, sites[a])))
+            cavity = without_site(posterior, sites[a])
 
             # new site = projection of (cavity * P(answer | margins)) / cavity
             noisy = with_noise(cavity, items.noise[j])
@@ -128,9 +145,9 @@ def margins_around(first: np.ndarray, j: int, level: int) -> tuple[int, int, boo
 
 @inline
 def answer_probability(noisy: Margins, has_lower: bool, has_upper: bool) -> float:
-    """p(r) = P(lower margin > 0) - P(upper margin > 0)"""
-    at_least = cdf(noisy.mean[0] / math.sqrt(noisy.cov[0])) if has_lower else 1.0
-    more = cdf(noisy.mean[1] / math.sqrt(noisy.cov[3])) if has_upper else 0.0
+    """p(r) = P(lower margin > 0) - P(upper margin > 0), which is exact if the two thresholds cannot cross."""
+    at_least = cdf(noisy.mean[LOWER] / math.sqrt(noisy.cov[LL])) if has_lower else 1.0
+    more = cdf(noisy.mean[UPPER] / math.sqrt(noisy.cov[UU])) if has_upper else 0.0
     return max(at_least - more, FLOOR)
 
 
@@ -147,16 +164,16 @@ def _two_margins(
     for k in range(len(mean)):
         a_lower, a_upper = slope[k, lower], slope[k, upper]
         for n in range(len(mean)):
-            cross[0, n] += cov[k, n] * a_lower
-            cross[1, n] += cov[k, n] * a_upper
+            cross[LOWER, n] += cov[k, n] * a_lower
+            cross[UPPER, n] += cov[k, n] * a_upper
     m_lower, m_upper = items.offset[lower], items.offset[upper]
     v_lower = v_upper = covariance = 0.0
     for k in range(len(mean)):
         m_lower += slope[k, lower] * mean[k]
         m_upper += slope[k, upper] * mean[k]
-        v_lower += slope[k, lower] * cross[0, k]
-        covariance += slope[k, lower] * cross[1, k]
-        v_upper += slope[k, upper] * cross[1, k]
+        v_lower += slope[k, lower] * cross[LOWER, k]
+        covariance += slope[k, lower] * cross[UPPER, k]
+        v_upper += slope[k, upper] * cross[UPPER, k]
     return Margins((m_lower, m_upper), (v_lower, covariance, covariance, v_upper))
 
 
@@ -168,12 +185,12 @@ def _update_respondent(mean: np.ndarray, cov: np.ndarray, cross: np.ndarray, upd
     """
     largest = 0.0
     for k in range(len(mean)):
-        change = cross[0, k] * update.gradient[0] + cross[1, k] * update.gradient[1]
+        change = cross[LOWER, k] * update.gradient[LOWER] + cross[UPPER, k] * update.gradient[UPPER]
         mean[k] += change
         largest = max(largest, abs(change))
-        row = times(update.curvature, (cross[0, k], cross[1, k]))
+        row = mat_vec(update.curvature, (cross[LOWER, k], cross[UPPER, k]))
         for n in range(len(mean)):
-            cov[k, n] -= row[0] * cross[0, n] + row[1] * cross[1, n]
+            cov[k, n] -= row[LOWER] * cross[LOWER, n] + row[UPPER] * cross[UPPER, n]
     return largest
 
 
