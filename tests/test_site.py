@@ -35,6 +35,12 @@ def test_no_link_is_dead_and_nothing_loads_from_elsewhere(site):
                 assert not link.fragment or f'id="{link.fragment}"' in pages[target], (path, link)
 
 
+def test_the_reference_shows_each_parameter_and_attribute_with_its_type(site):
+    text = re.sub(r"<[^>]+>", "", (site / "api.html").read_text(encoding="utf-8"))
+    for entry in ("beta (float, default 1.0)", "question_bias_, question_bias_var_ (ndarray of shape (d,))"):
+        assert entry in text
+
+
 def test_the_survey_page_asks_and_predicts_as_python_does(site, browser):
     model, page = load_model(ROOT / "docs/site/ces2018.json"), browser.new_page(viewport={"width": 390, "height": 800})
     page.goto((site / "survey.html").as_uri())

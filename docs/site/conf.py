@@ -14,7 +14,9 @@ nb_execution_mode, nb_merge_streams = "off", True  # nbval has checked the store
 autodoc_default_options = {"members": True, "member-order": "bysource"}
 autodoc_typehints = "none"  # the docstrings give the types, with the shapes of arrays
 autodoc_inherit_docstrings = False
-napoleon_use_ivar, napoleon_use_param, napoleon_use_rtype = True, False, False
+napoleon_use_param = napoleon_use_rtype = False
+napoleon_custom_sections = [("Attributes", "params_style")]
+strip_signature_backslash = True  # which also keeps the underscore that ends a learned attribute's name
 toc_object_entries_show_parents = "hide"
 default_role = "literal"
 

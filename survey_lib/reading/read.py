@@ -50,7 +50,7 @@ def read_responses(path: Source, **declarations: Any) -> Responses:
         Skip logic. For each column, ``{filter question: the answers that lead on}``, or a list of those if any will do.
     scores : dict, optional
         For each scale score, ``{column: 1}``, with -1 to reverse a column. `shorten` aims at these.
-    id : str or list of str, optional
+    id : str, optional
         The column that tells respondents apart. It becomes the index of the result's `people`.
     weight : str, optional
         The column of survey weights.
@@ -72,9 +72,8 @@ def read_responses(path: Source, **declarations: Any) -> Responses:
     --------
     >>> import pandas as pd
     >>> from survey_lib import read_responses
-    >>> table = pd.DataFrame({"name": ["Ann", "Bo", "Cy"], "tea": ["Yes", "No", "Yes"], "sleep": [1, 3, 99]})
-    >>> responses = read_responses(table, exclude=["name"], scales={"sleep": [1, 2, 3]}, missing=[99])
-    >>> responses.to_frame()
+    >>> table = pd.DataFrame({"tea": ["Yes", "No", "Yes"], "sleep": [1, 3, 99]})
+    >>> read_responses(table, scales={"sleep": [1, 2, 3]}, missing=[99]).to_frame()
        tea  sleep
     0  1.0    1.0
     1  0.0    3.0
