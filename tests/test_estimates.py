@@ -197,3 +197,5 @@ def test_a_change_carries_the_margins_of_both_waves(n_before, n_now):
     found = with_change(wave(n_now, 0.5), wave(n_before, 0.4)).iloc[0]
     exact = confint_proportions_2indep(0.5 * n_now, n_now, 0.4 * n_before, n_before, method="newcomb")
     assert [found["change_low"], found["change_high"]] == pytest.approx(exact, abs=0.005)
+    only_margins = with_change(wave(n_now, 0.5), wave(n_before, 0.4).drop(columns=["low", "high"])).iloc[0]  # version 1
+    assert [only_margins["change_low"], only_margins["change_high"]] == pytest.approx(exact, abs=0.005)

@@ -50,7 +50,8 @@ def publishable(
             thinned[name] |= members & (lost is not None and len(lost) > 0)
         return out
 
-    # First whatever anybody answered, or being left out would itself tell. Then among those who answer each question.
+    # First choose people to leave out of every question, so that being left out says nothing about their answers.
+    # Then, for each question, leave out any more that are needed among those who answered it.
     always = leave_out(shuffled, {name: np.zeros_like(each) for name, each in thinned.items()})
     counted = work.applies & ~((work.core | work.probed) & (work.levels < 0))
     by_question = [leave_out(shuffled[column[shuffled]], always) for column in counted.T]

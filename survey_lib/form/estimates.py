@@ -26,7 +26,7 @@ from survey_lib.form.sample import Sample
 from survey_lib.responses import Question, Responses, code_table
 from survey_lib.scores import Keys, Scores
 
-LEAST_ASKED, LEAST_EFFECTIVE = 10, 5  # for an interval: answers, and their worth once weighted (Kish)
+LEAST_ASKED, LEAST_EFFECTIVE = 10, 5  # the fewest answers for an interval, and their least effective sample size
 NEVER_INCLUDED, TOO_FEW = "some people had no chance of being asked it", "too few were asked to support an interval"
 TINY = 1e-300  # keeps an empty group from dividing by zero
 
@@ -34,13 +34,13 @@ TINY = 1e-300  # keeps an empty group from dividing by zero
 class Base(NamedTuple):
     """The people whom one question's figures describe: those who would answer it. The first two are by respondent."""
 
-    member: np.ndarray  # 1 if they would, as estimated from whether they did
+    member: np.ndarray  # an unbiased estimate of 1 if they would answer, and 0 if not
     inverse_probability_weight: np.ndarray  # 1 / pi for an answer, and 0 for none
     size: np.ndarray  # each group's weighted sum of `member`
     given: np.ndarray  # groups x levels: each level's weighted share of the answers
     eligible: np.ndarray  # how many it applies to
     asked: np.ndarray
-    effective: np.ndarray  # Kish's count of the answers: (sum of w / pi)^2 / sum of (w / pi)^2
+    effective: np.ndarray  # Kish's effective sample size: (sum of w / pi)^2 / sum of (w / pi)^2
     planned: np.ndarray  # the same, as the form's design would lead one to expect
     note: np.ndarray
 
@@ -158,7 +158,7 @@ class Interviews:
             key = scores.matrix[s, list(bases)]
             mean = Mean(*map(np.array, zip(*means, strict=True)))  # with a row for each question
 
-            # Kish's count, once as planned and once as it fell out, in which a question may have no answer at all.
+            # Kish's effective sample size: the smaller of what the design predicts, and what the answers come to.
             planned = 1 / (key**2 @ [1 / np.maximum(base.planned, 1e-9) for base in bases.values()])
             effective = np.minimum(planned, mean.effective.sum(axis=0))
             asked = mean.asked.sum(axis=0)
@@ -213,7 +213,7 @@ class Interviews:
         observed_variance = share @ (residual - shift) ** 2
         expected_variance = share @ (self._f[probes, j, : len(codes)] @ codes**2 - f**2)
         variance = max(observed_variance, expected_variance)
-        # The model's own level is an estimate too, from the first wave's people who would have been left for a probe.
+        # The predictions have sampling error too. They rest on the first wave's respondents who are like these.
         learned_from = max(self.model.n_answers_[j] * weight.sum() / self.work.applies[:, j].sum(), 1)
         standard_error = np.sqrt(variance * (share @ share + 1 / learned_from) + 1e-12)
         p = 2 * special.ndtr(-abs(shift) / standard_error)

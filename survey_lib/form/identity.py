@@ -45,8 +45,8 @@ def merged(saves: pd.DataFrame) -> pd.DataFrame:
     _require_distinct(saves, started)
     interview = saves["_interview"]
 
-    # A verdict stands over any save. Then the later save wins, if all have a time that can be read; then the fuller;
-    # then one not yet judged a repeat; and then the one that comes last.
+    # A rejection or a discard overrides the rest. Then the later save wins, if all have a time that can be read;
+    # then the fuller; then one not yet judged a repeat; and then the one that comes last.
     ended = ended.where(~interview.isin(interview[ended.isna()]))
     ranks = [state.isin(["discarded", "rejected"]), ended, answers.count(axis=1), state == "yes", state != "repeat"]
     by_rank = pd.concat(ranks, axis=1, keys=range(len(ranks))).sort_values(list(range(len(ranks)))).index
@@ -92,11 +92,11 @@ def _identities(saves: pd.DataFrame, started: pd.Series, answers: pd.DataFrame) 
     """Earlier releases saved no `_interview`, so a row without one takes that of a row like it, or is given one."""
     written = saves["_started"]
     own = saves["_interview"].str.lower()
-    own = own.mask((own == "") & written.str.fullmatch(_UUID), written)  # where they kept ODK's
+    own = own.mask((own == "") & written.str.fullmatch(_UUID), written)  # they kept ODK's UUID under `_started`
     if (own != "").all():
         return own
 
-    # The page's are alike if they have one id, and began in the same millisecond.
+    # Two of the page's saves match if they have one id, and began in the same millisecond.
     person = saves["_id"].map(text_key)
     lost = (person == "") | person.map(is_rounded)  # wiped by Discard, or rounded: another save may still have it
     known = pd.DataFrame({"started": started, "person": person})[~lost].dropna().drop_duplicates()

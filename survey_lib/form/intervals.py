@@ -17,7 +17,7 @@ class Mean(NamedTuple):
     """One quantity's estimate in each group. Every array but `influence` has an entry for each group."""
 
     estimate: np.ndarray
-    influence: np.ndarray  # each respondent's part in the error of their own group's estimate
+    influence: np.ndarray  # the influence function: each respondent's term in the error of their group's estimate
     effective: np.ndarray  # m: how many equally weighted answers would be worth as much (Kish)
     place: np.ndarray  # where the answers that were given lie on average, from the scale's bottom (0) to its top (1)
     dispersion: np.ndarray  # their variance, over the largest that their mean allows: 1 for a share
@@ -40,7 +40,7 @@ def score_interval(mean: Mean, variance: np.ndarray, lowest: float, highest: flo
         """How far t can go towards the end of the scale that is `ahead` of p."""
         # If further people at that end moved the mean by d, then v(t) - v(p) = slope d - d^2.
         slope = ahead - mean.dispersion * behind
-        slope = slope.clip(0)  # the noise from the probes does not fade as a share nears 0, so claim no gain there
+        slope = slope.clip(0)  # the probes' variance does not shrink as a share nears 0, so never narrow the interval
         a, b, c = 1 + CORRECTION / m, CORRECTION * slope / m, q**2 * variance
         return (b + np.sqrt(b**2 + 4 * a * c)) / (2 * a)  # solves a d^2 = b d + c
 

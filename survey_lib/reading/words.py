@@ -49,7 +49,7 @@ def _scales(label_sets: list[set[str]]) -> Counter[tuple]:
 
 
 def _longer(column: Column, labels: set[str], own: tuple | None, others: Counter[tuple]) -> tuple | None:
-    """A longer and commoner scale than the column's own, if it is no surprise that nobody chose the rest of it."""
+    """A longer and commoner scale than the column's own, if its other levels could have gone unchosen by chance."""
     for other, count in others.most_common():
         if labels <= set(other) and len(other) > len(own or ()) and own != ("no", "yes"):
             given = [column.answers[label] for label in other]

@@ -100,7 +100,7 @@ class Fold:
         self.constraints = constraints = model.interview(**interview_options).constraints
         self.n_askable = int(constraints.askable.sum())
         self._first = asked_first(constraints, self.n_askable)
-        self.fixed = constraints.least_length(self._first)  # the turns that are spoken for
+        self.fixed = constraints.least_length(self._first)  # how many questions are required, or owed to scores
         least_probes = options["probes"] if isinstance(options["probes"], int) else 0
         self.shortest = min(max(constraints.least_length(constraints.required) + least_probes, 1), self.n_askable)
         self._cores: list[list[int]] = []
