@@ -5,7 +5,7 @@ not inherit from them: it is enough to have their members. Throughout, d is the 
 levels on the longest scale, and h the number of traits.
 """
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -61,6 +61,13 @@ class WithProbabilities(WithCovariance, Protocol):
 
     def loss_after(self, candidates: np.ndarray, loss: int, weights: np.ndarray | None = None) -> np.ndarray:
         """(d,): the loss expected to remain after asking each candidate, with these weights on the questions."""
+
+
+def require_member(belief: Belief, member: str, model: object) -> Any:
+    """The belief, or a clear error if this model's beliefs lack what the caller needs."""
+    if not hasattr(belief, member):
+        raise ValueError(f"this needs the {member.replace('_', ' ')}, which {type(model).__name__} lacks")
+    return belief
 
 
 class Guess(NamedTuple):

@@ -18,7 +18,7 @@ import pandas as pd
 
 from survey_lib._utils.argmax import best
 from survey_lib._utils.arguments import require_count, require_size
-from survey_lib.beliefs import Belief, WithProbabilities
+from survey_lib.beliefs import Belief, WithProbabilities, require_member
 from survey_lib.constraints import Constraints
 from survey_lib.responses.question import Question, require_level
 from survey_lib.scores import Keys
@@ -362,9 +362,7 @@ class Interview:
         Belief
             A belief that has it.
         """
-        if not hasattr(self.belief, member):
-            raise ValueError(f"this needs the {member.replace('_', ' ')}, which {type(self.model).__name__} lacks")
-        return self.belief
+        return require_member(self.belief, member, self.model)
 
     # Stop
 

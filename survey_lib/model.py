@@ -11,10 +11,10 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from survey_lib.beliefs import Belief, WithProbabilities
+from survey_lib.beliefs import Belief, WithProbabilities, require_member
 from survey_lib.constraints import Constraints
 from survey_lib.interview import Interview, Rule
-from survey_lib.responses import Question, Responses, as_responses, code_table, levels_for
+from survey_lib.responses import Question, Responses, as_responses, levels_for
 from survey_lib.responses.frames import as_frame
 from survey_lib.responses.question import checked_levels
 from survey_lib.rules import RULES
@@ -248,12 +248,10 @@ class SurveyModel(BaseEstimator):
         [('Calm', 'estimate'), ('Calm', 'standard_error')]
         """
         index, rows = self._rows_of(partial)
-        if not scores:
-            raise ValueError("there are no scores to predict")
         constraints = self.constraints_.narrowed(scores=scores)
         columns = pd.MultiIndex.from_product([list(scores), ["estimate", "standard_error"]])
         table = np.empty((len(rows), len(columns)))
-        for i, levels in enumerate(rows):
+        for i, levels in enumerate(rows if scores else []):
             table[i] = constraints.estimate_scores(levels, self._posterior(levels)).ravel()
         return pd.DataFrame(table, index, columns)
 
@@ -274,11 +272,11 @@ class SurveyModel(BaseEstimator):
         self.names_ = pd.Index([question.name for question in questions], tupleize_cols=False)
         self.positions_: dict[Hashable, int] = {question.name: j for j, question in enumerate(questions)}
         self.n_levels_ = np.array([len(question.codes) for question in questions])
-        self.codes_ = code_table(questions)
         self.importance_ = importance
         self.n_answers_ = n_answers
         # The model knows nothing of a question that nobody has answered, so it does not ask it.
         self.constraints_ = Constraints(questions, importance, askable=n_answers > 0)
+        self.codes_ = self.constraints_.codes
 
     def _require_fitted(self) -> None:
         if not hasattr(self, "questions_"):
@@ -295,7 +293,4 @@ class SurveyModel(BaseEstimator):
         return frame.index, levels_for(frame, self.questions_)
 
     def _posterior(self, levels: np.ndarray) -> WithProbabilities:
-        belief: Any = self.condition(levels)
-        if not hasattr(belief, "probabilities"):
-            raise ValueError(f"this needs the probabilities, which {type(self).__name__} lacks")
-        return belief
+        return require_member(self.condition(levels), "probabilities", self)

@@ -85,3 +85,7 @@ def test_whole_tables_get_level_probabilities(bfi):
     assert np.allclose(p["A2"] @ np.arange(1, 7), bfi.predict(partial)["A2"]) and np.allclose(p["A2"].sum(axis=1), 1)
     assert np.allclose(p["A2"].mean(), TEST.counts()[1] / len(TEST), atol=0.04)
     assert (p["A1"].idxmax(axis=1) == partial["A1"]).all()
+
+
+def test_no_scores_give_no_columns(bfi):
+    assert bfi.predict_scores(TEST.take(slice(3)), {}).shape == (3, 0)

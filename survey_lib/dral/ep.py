@@ -19,7 +19,7 @@ it. `sweep` redoes every answer's sites once, in these steps:
 The notebook takes one answer at a time. Here, a *batch* of up to 128 answers to one question is updated at once, all
 from the same posterior for that question. Their respondents are distinct, so each step is a plain loop over the batch
 that the compiler can vectorise. In those loops, a is an answer's place in the batch and k is a trait or the bias.
-The steps write into arrays that `sweep` makes once.
+The steps write into arrays that their caller has made.
 """
 
 from typing import NamedTuple

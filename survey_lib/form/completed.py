@@ -7,7 +7,6 @@ from survey_lib.form.fieldwork import marked
 from survey_lib.form.form import Form
 from survey_lib.labels import bookkeeping
 from survey_lib.responses import levels_for
-from survey_lib.scores import Scores
 
 SOURCES = ["asked", "predicted", "declined, so predicted", "does not apply"]
 
@@ -16,18 +15,18 @@ def completed(form: Form, answers: pd.DataFrame) -> pd.DataFrame:
     """Beside each question and score is a column that gives its source. A score also has its standard error."""
     model = form.model
     constraints = model.constraints_.narrowed(scores=form.scores)
-    scores = Scores(form.scores, model.questions_)
     given = levels_for(answers, model.questions_)
     codes = constraints.completed(given, model.expected(given))
-    scored = np.array([constraints.estimate_scores(row, model.condition(row)) for row in given] if form.scores else [])
     declined = marked(answers["_declined"], given.shape[1]) if "_declined" in answers else False
     source = np.select([given >= 0, np.isnan(codes), declined], [0, 3, 2], 1)
 
     columns: list[tuple] = [(name, answers[name].to_numpy()) for name in bookkeeping.COLUMNS[1:5] if name in answers]
-    for s, name in enumerate(scores.names):
-        whole = np.where(np.isnan(scored[:, s, 0]), 3, (given[:, scores.members[s]] < 0).any(axis=1))
-        columns += [(name, scored[:, s, 0].round(3)), (f"{name} (standard error)", scored[:, s, 1].round(3))]
-        columns.append((f"{name} (source)", pd.Categorical.from_codes(whole, SOURCES)))
+    if scores := constraints.scores:
+        scored = np.array([constraints.estimate_scores(row, model.condition(row)) for row in given])
+        for s, name in enumerate(scores.names):
+            whole = np.where(np.isnan(scored[:, s, 0]), 3, (given[:, scores.members[s]] < 0).any(axis=1))
+            columns += [(name, scored[:, s, 0].round(3)), (f"{name} (standard error)", scored[:, s, 1].round(3))]
+            columns.append((f"{name} (source)", pd.Categorical.from_codes(whole, SOURCES)))
     for j, name in enumerate(model.names_):
         columns += [
             (name, codes[:, j].round(3)),

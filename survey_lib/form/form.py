@@ -162,7 +162,8 @@ class Form:
         Fieldwork
             What each was asked, and with what probability.
         """
-        cores = map(self.tree.walk, self.model._checked(levels, ndim=2))
+        levels = self.model._checked(levels, ndim=2)
+        cores = map(self.tree.walk, levels)
         return fieldwork.simulate(cores, self.tree.skips, self.askable, self.probes, levels, rng)
 
     def read(self, answers: pd.DataFrame) -> estimates.Interviews:
