@@ -36,7 +36,7 @@ $(VENV)/developing: $(VENV)/installed
 # Compile the inner loops once, instead of in every process that first needs them.
 $(VENV)/compiled: $(VENV)/installed $(wildcard survey_lib/*.py survey_lib/*/*.py)
 	$(BIN)python -m compileall -q survey_lib
-	$(BIN)python -c "import survey_lib as s; d = s.simulate(50, 5).responses; [m.fit(d).interview().next_question() for m in (s.DRAL(), s.SVMBaseline())]" & \
+	$(BIN)python -c "import survey_lib as s; d = s.simulate(50, 5).responses; [m.fit(d).interview(answers={'sim1': 1}).next_question() for m in (s.DRAL(), s.SVMBaseline())]" & \
 	$(BIN)python -c "import survey_lib as s; d = s.simulate(50, 5).responses; f = s.Form(s.CalibratedDRAL().fit(d), 4, budget=4); f.estimate(f.simulate(d)); f.model.predict(d)" && wait $$!
 	touch $@
 

@@ -9,8 +9,8 @@ from survey_lib.beliefs import ENTROPY, SQUARED_ERROR, TRAIT_VARIANCE, WithCovar
 from survey_lib.constraints.objective import Objective, explained
 from survey_lib.interview import Interview, Rule
 
-WIDE = 100  # with more candidates than this, `expected_error` looks ahead on a shortlist
-SHORTLIST = 20
+WIDE = 200  # with more possible answers than this, `expected_error` looks ahead on a shortlist
+SHORTLIST = 3
 
 
 def information_gain(interview: Interview) -> np.ndarray:
@@ -132,7 +132,8 @@ def expected_error(interview: Interview) -> np.ndarray:
 
         argmin_j  sum_r p_j(r) sum_l weight_l Var(x_l | x_j = r)
 
-    With over 100 candidates, it looks ahead only on the 20 that a linear approximation ranks best.
+    If the questions times their levels come to over 200, it looks ahead only on the three questions that a linear
+    approximation ranks best.
 
     Parameters
     ----------
@@ -155,7 +156,7 @@ def expected_error(interview: Interview) -> np.ndarray:
     belief = interview.bayesian_belief
     candidates = interview.candidates
     weights = interview.constraints.weights(interview.levels)
-    if candidates.sum() > WIDE:
+    if belief.probabilities.size > WIDE and candidates.sum() > SHORTLIST:
         no_scores = np.zeros((0, len(weights)))
         total, variance = explained(belief.covariance(), Objective(weights, no_scores))
         linear = np.where(candidates, total / variance, -np.inf)

@@ -99,7 +99,8 @@ def refresh_tables():
 
 def refresh_notebooks(only):
     for path in [chain.find(name) for name in only] or chain.notebooks():
-        notebook, failure = chain.execute(path, {}, cwd=path.parent)
+        with chain.Kernel() as kernel:  # a fresh one for each, as a reader has
+            notebook, failure = chain.execute(path, {}, kernel, cwd=path.parent)
         if failure:
             sys.exit(failure)
         nbformat.write(notebook, path)

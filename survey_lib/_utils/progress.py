@@ -9,9 +9,19 @@ from tqdm import tqdm
 TEXT_PROGRESS = "SURVEY_LIB_TEXT_PROGRESS"  # 1 when a notebook's progress should reach a terminal, and 0 for none
 
 
+def _reaches_a_terminal() -> bool:
+    return "ipykernel" not in sys.modules or TEXT_PROGRESS in os.environ
+
+
+def say(line: str) -> None:
+    """Explain a wait, above any bar."""
+    if _reaches_a_terminal() and os.environ.get(TEXT_PROGRESS) != "0":
+        tqdm.write(line, file=sys.stderr)
+
+
 def bar(total: int, unit: str, **options: Any) -> Any:
     options |= {"total": total, "unit": unit, "leave": False}
-    if "ipykernel" not in sys.modules or TEXT_PROGRESS in os.environ:
+    if _reaches_a_terminal():
         return tqdm(mininterval=1, disable=os.environ.get(TEXT_PROGRESS) == "0", **options)
     from IPython.display import display
     from tqdm.notebook import tqdm as widget_bar

@@ -31,8 +31,13 @@ class AdaptiveRegressionBaseline(FixedFormBaseline):
     """
 
     def condition(self, levels: np.ndarray) -> FixedGuess:
-        expected, training_error, cov = super().condition(levels)
+        levels = self._checked(levels)
+        by_regression, training_error, cov = self._regress(levels)
+        expected = self._expected(levels, by_regression)
         return FixedGuess(expected, training_error, self._rescaled(cov, expected))
+
+    def _expected(self, levels: np.ndarray, by_regression: np.ndarray) -> np.ndarray:
+        return by_regression
 
     def _rescaled(self, cov: np.ndarray, expected: np.ndarray) -> np.ndarray:
         """The residual covariance, with each variance scaled by how near this respondent is to an end of the scale."""
@@ -41,7 +46,7 @@ class AdaptiveRegressionBaseline(FixedFormBaseline):
         explained = self.covariance_.diagonal() - cov.diagonal()
         average_bound = (self.means_ - self.lowest_) * (self.highest_ - self.means_) - explained
         sd_ratio = np.sqrt((bound + 1e-9) / np.maximum(average_bound, cov.diagonal() + 1e-9))
-        return cov * np.outer(sd_ratio, sd_ratio)
+        return cov * sd_ratio * sd_ratio[:, None]
 
 
 class NeuralNetworkBaseline(AdaptiveRegressionBaseline):
@@ -86,18 +91,18 @@ class NeuralNetworkBaseline(AdaptiveRegressionBaseline):
         # Keep float64. In float32, training magnifies rounding until the predictions depend on the processor.
         standard = (filled[rows] - self.means_) / self._sd
         self.network_ = MLPRegressor(
-            hidden_layer_sizes=(256,), alpha=3, learning_rate_init=0.002, max_iter=8, random_state=self.random_state
+            hidden_layer_sizes=(256,), alpha=3, learning_rate_init=0.002, max_iter=4, random_state=self.random_state
         )
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", message=".*Maximum iterations")  # longer training predicts no better
+            warnings.filterwarnings("ignore", message=".*Maximum iterations")  # longer training predicts hardly better
             self.network_.fit(np.hstack([standard * shown, shown]), standard)
 
-    def condition(self, levels: np.ndarray) -> FixedGuess:
-        _, training_error, cov = FixedFormBaseline.condition(self, levels)
-        levels = self._checked(levels)
+    def _expected(self, levels: np.ndarray, by_regression: np.ndarray) -> np.ndarray:
         shown = levels >= 0
         standard = (self.codes_[self._columns, levels] - self.means_) / self._sd
-        inputs = np.hstack([standard * shown, shown])
-        expected = self.means_ + self._sd * self.network_.predict(inputs[None])[0]
-        expected = expected.clip(self.lowest_, self.highest_)
-        return FixedGuess(expected, training_error, self._rescaled(cov, expected))
+        inputs = np.concatenate([standard * shown, shown])
+        # This is the network's `predict`, whose checks would take ten times as long as its two layers.
+        weights, biases = self.network_.coefs_, self.network_.intercepts_
+        hidden = np.maximum(inputs @ weights[0] + biases[0], 0)
+        outputs = hidden @ weights[1] + biases[1]
+        return (self.means_ + self._sd * outputs).clip(self.lowest_, self.highest_)

@@ -53,19 +53,21 @@ class FixedFormBaseline(Baseline):
         super().learn(responses)
         values, vectors = np.linalg.eigh(responses.covariance())  # pairwise estimates can have negative eigenvalues
         self.covariance_ = vectors * np.maximum(values, 0) @ vectors.T
+        self._penalised = self.covariance_ + np.diag(self.ridge * self.covariance_.diagonal() + 1e-9)
 
     def solve(self, asked: np.ndarray) -> Fit:
-        cov = self.covariance_
         # w = (C_OO + ridge)^-1 C_Oj
-        penalty = np.diag(self.ridge * cov.diagonal()[asked] + 1e-9)
-        weights = np.linalg.solve(cov[np.ix_(asked, asked)] + penalty, cov[asked])
+        with_asked = self.covariance_[asked]
+        weights = np.linalg.solve(self._penalised[asked][:, asked], with_asked)
         intercept = self.means_ - self.means_[asked] @ weights
-        residual_variance = cov.diagonal() - (weights * cov[asked]).sum(axis=0)
+        residual_variance = self.covariance_.diagonal() - (weights * with_asked).sum(axis=0)
         return Fit(intercept, weights, residual_variance)
 
     def condition(self, levels: np.ndarray) -> FixedGuess:
-        levels = self._checked(levels)
+        return self._regress(self._checked(levels))
+
+    def _regress(self, levels: np.ndarray) -> FixedGuess:
         asked = self._columns[levels >= 0]
-        residual_cov = self.covariance_ - self.covariance_[:, asked] @ self._solved(asked).weights
-        unasked = levels < 0
-        return FixedGuess(*self.guess(levels), residual_cov * np.outer(unasked, unasked))
+        residual_cov = self.covariance_ - self.covariance_[asked].T @ self._solved(asked).weights
+        residual_cov[asked] = residual_cov[:, asked] = 0
+        return FixedGuess(*self.guess(levels), residual_cov)

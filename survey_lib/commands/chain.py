@@ -9,11 +9,12 @@ import tempfile
 import threading
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import nbformat
 import papermill
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import run_sync
 from nbclient.exceptions import DeadKernelError
 
 from survey_lib._utils.progress import TEXT_PROGRESS
@@ -26,14 +27,43 @@ class NotebookError(ValueError):
     pass
 
 
-class KernelManager(AsyncKernelManager):
-    """On Windows, a closing kernel kills joblib's helper process, and joblib then prints harmless tracebacks.
+class Kernel(AsyncKernelManager):
+    """A Python process for notebooks, which starts with the first of them and ends with its `with` block.
 
-    They go to the process's own stderr, which we drop. A notebook's errors and progress come as messages instead.
+    Each notebook begins with no variables. They share the imports and joblib's workers, which are slow to start.
     """
 
+    _client: Any = None
+
+    def __init__(self, has_workers: bool = True) -> None:
+        super().__init__(kernel_name="python3")
+        self.has_workers = has_workers  # with none to close, a second is saved by killing it
+
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+        # On Windows, a closing kernel kills joblib's helper process, and joblib then prints harmless tracebacks. They
+        # go to the process's own stderr, which we drop. A notebook's errors and progress come as messages instead.
         await super().start_kernel(stderr=subprocess.DEVNULL if os.name == "nt" else None, **options)
+
+    def client(self, **options: Any) -> Any:
+        """papermill connects anew for each notebook, and leaves it to us to disconnect."""
+        self._client = super().client(**options)
+        return self._client
+
+    async def forget(self) -> None:
+        """Drop the last notebook's variables."""
+        if self._client:
+            await self._client.execute("get_ipython().reset()", silent=True, reply=True)
+            self._client.stop_channels()
+            self._client = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.has_kernel:
+            run_sync(self.shutdown_kernel)(now=not self.has_workers)
+        if self._client:
+            self._client.stop_channels()
 
 
 def notebooks() -> list[Path]:
@@ -58,29 +88,23 @@ def _literal(path: Path) -> str:
 
 
 def execute(
-    path: Path,
-    parameters: Mapping[str, Any],
-    cwd: Path | None = None,
-    progress: bool = True,
-    shutdown: str = "graceful",
+    path: Path, parameters: Mapping[str, Any], kernel: Kernel, cwd: Path | None = None, progress: bool = True
 ) -> tuple[nbformat.NotebookNode, str]:
-    """The executed notebook, and a line that says where it failed, if it did.
-
-    An "immediate" shutdown saves a second, for a notebook that starts no workers.
-    """
+    """The executed notebook, and a line that says where it failed, if it did."""
     os.environ.pop("JUPYTER_PATH", None)  # the kernel must be this environment's
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     for name in (TEXT_PROGRESS, "OMP_NUM_THREADS"):  # idle BLAS threads spin, and slow the workers
         os.environ.setdefault(name, "1")
     for name in ("papermill", "asyncio"):  # we report a failure in one line, and a stop is no failure
         logging.getLogger(name).setLevel(logging.CRITICAL)
+    run_sync(kernel.forget)()
     failure, on_stop = "", signal.getsignal(signal.SIGTERM)
     with tempfile.TemporaryDirectory() as scratch:
         try:
             papermill.execute_notebook(
                 _literal(path), _literal(Path(scratch) / path.name), dict(parameters), kernel_name="python3", cwd=cwd,
                 progress_bar=False, stderr_file=sys.stderr if progress else None, request_save_on_cell_execute=False,
-                extra_arguments=list(KERNEL_OPTIONS), shutdown_kernel=shutdown, kernel_manager_class=KernelManager,
+                extra_arguments=list(KERNEL_OPTIONS), km=kernel,
             )  # fmt: skip
         except papermill.PapermillExecutionError as error:
             message = " ".join(error.evalue.split())

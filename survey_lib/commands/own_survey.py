@@ -40,7 +40,8 @@ def _run(name: str, parameters: dict[str, Any], folder: Folder, names: list[str]
     folder.require_writable()
     folder.claim([*names, "report.html", kept])
     with tempfile.TemporaryDirectory() as scratch:
-        notebook, failure = chain.execute(chain.find(name), parameters | {"out": scratch}, shutdown="immediate")
+        with chain.Kernel(has_workers=False) as kernel:
+            notebook, failure = chain.execute(chain.find(name), parameters | {"out": scratch}, kernel)
         files = {path.name: path.read_bytes() for path in Path(scratch).iterdir() if path.name != LEDGER}
     for cell in notebook.cells:
         if "injected-parameters" in cell.metadata.get("tags", []):

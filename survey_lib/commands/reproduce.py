@@ -50,15 +50,19 @@ def run(paths: list[Path], parameters: Mapping[str, Any], out: str, title: str) 
     executed: dict[Path, nbformat.NotebookNode] = {}
     errors: list[Exception] = []
 
+    def run_one(path: Path, kernel: chain.Kernel, progress: bool) -> None:
+        start, own = time.perf_counter(), {k: v for k, v in parameters.items() if k in declared[path]}
+        executed[path], failure = chain.execute(path, own, kernel, progress=progress)
+        folder.write(f"notebooks/{path.name}", nbformat.writes(executed[path]).encode())
+        if failure:
+            raise chain.NotebookError(f"{failure} (see {folder.path / 'notebooks' / path.name})")
+        print(f"\r[{len(executed)}/{len(paths)}] {path.stem}: {time.perf_counter() - start:.0f} s".ljust(80))
+
     def run_lane(lane: list[Path], progress: bool) -> None:
         try:
-            for path in takewhile(lambda _: not errors, lane):
-                start, own = time.perf_counter(), {k: v for k, v in parameters.items() if k in declared[path]}
-                executed[path], failure = chain.execute(path, own, progress=progress)
-                folder.write(f"notebooks/{path.name}", nbformat.writes(executed[path]).encode())
-                if failure:
-                    raise chain.NotebookError(f"{failure} (see {folder.path / 'notebooks' / path.name})")
-                print(f"\r[{len(executed)}/{len(paths)}] {path.stem}: {time.perf_counter() - start:.0f} s".ljust(80))
+            with chain.Kernel() as kernel:
+                for path in takewhile(lambda _: not errors, lane):
+                    run_one(path, kernel, progress)
         except Exception as error:
             errors.append(error)
 

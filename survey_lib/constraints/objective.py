@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from survey_lib._utils.compiled import kernel
 from survey_lib._utils.linalg import Covariance
 
 
@@ -15,20 +14,17 @@ class Objective(NamedTuple):
     scores: np.ndarray  # (scores, d)
 
 
-@kernel
 def explained(cov: Covariance, objective: Objective) -> tuple[np.ndarray, np.ndarray]:
     """Asking j lowers the objective by C_j^T M C_j / C_jj, where C_j is a column of the answers' covariance.
 
-    Returns the numerators and the denominators. C = F^T F + diag(unique) is never formed.
+    Returns the numerators and the denominators. Here C = F^T F + diag(unique).
     """
     factors, unique = cov
-    weights = objective.weights
+    weights, scores = objective
     common = (factors * factors).sum(axis=0)
     # sum_l weight_l C_lj^2: first for F^T F alone, and then with what the unique variance adds at l = j
-    total = (((factors * weights) @ factors.T @ factors) * factors).sum(axis=0)
+    total = (np.linalg.multi_dot([factors * weights, factors.T, factors]) * factors).sum(axis=0)
     total += weights * unique * (2 * common + unique)
-    for s in range(len(objective.scores)):
-        score = objective.scores[s]
-        covariance_with_score = (factors @ score) @ factors + score * unique
-        total += covariance_with_score**2
+    covariance_with_scores = scores @ factors.T @ factors + scores * unique
+    total += (covariance_with_scores**2).sum(axis=0)
     return total, common + unique + 1e-12

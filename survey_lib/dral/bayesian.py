@@ -12,7 +12,7 @@ from survey_lib import storage
 from survey_lib._utils.compiled import in_batches
 from survey_lib._utils.linalg import Covariance
 from survey_lib.beliefs import ENTROPY, SQUARED_ERROR, TRAIT_VARIANCE
-from survey_lib.dral import lookahead, respondent
+from survey_lib.dral import linearised, lookahead, respondent
 from survey_lib.dral.respondent import ItemParameters, Mixture
 from survey_lib.model import SurveyModel
 
@@ -55,7 +55,7 @@ class BayesianModel(SurveyModel):
     def expected(self, rows: np.ndarray) -> np.ndarray:
         rows = self._checked(rows, ndim=2)
         expected = np.empty(rows.shape)
-        in_batches(respondent.expect_each, (self.bank_, self.population_), [rows, expected])
+        in_batches(respondent.expect_each, (self.bank_, self.population_, respondent.SWEEPS), [rows, expected])
         return expected
 
     def save(self, path: str | Path) -> None:
@@ -98,7 +98,7 @@ class Posterior:
         self.n_traits = model.question_traits_.shape[1]
         self.unasked = levels < 0
         self.mixture, self.log_evidence = respondent.condition(self.items, model.population_, levels, respondent.SWEEPS)
-        self.probabilities, self.expected = respondent.predict(self.items, self.mixture)
+        self.probabilities, self.expected, self.moments = respondent.predict(self.items, self.mixture)
 
     @property
     def entropy(self) -> np.ndarray:
@@ -122,11 +122,11 @@ class Posterior:
         if np.shape(candidates) != self.unasked.shape or loss not in (ENTROPY, SQUARED_ERROR, TRAIT_VARIANCE):
             raise ValueError("loss_after needs a mask with a place for each question, and one of the losses in beliefs")
         weights = self.unasked * (1.0 if weights is None else weights)
-        return lookahead.expected_loss(self.items, self.mixture, candidates, weights, loss, self.n_traits)
+        return lookahead.expected_loss(self.items, self.mixture, self.moments, candidates, weights, loss, self.n_traits)
 
     def covariance(self) -> Covariance:
         """Of the unasked answers: exact in their variances, and otherwise to first order. It is zero where answered."""
-        factors = respondent.answer_factors(self.items, self.mixture, self.unasked)
+        factors = linearised.answer_factors(self.items, self.mixture, self.moments, self.unasked)
         common = (factors**2).sum(axis=0)
         return Covariance(factors, unique=np.maximum(self.variance * self.unasked - common, 0))
 

@@ -29,8 +29,9 @@ class CalibratedDRAL(BayesianModel):
         explain held-out respondents better than one Gaussian does.
     response_style : bool, default True
         Let each respondent favour the middle or the ends of a scale.
-    n_sweeps : int, default 120
-        The sweeps of the sampler that are averaged. Its burn-in is in proportion.
+    n_sweeps : int, optional
+        The sweeps of the sampler that are averaged. Its burn-in is in proportion. By default there are 60 if a typical
+        question has 400 answers, and up to 120 if it has fewer, since the draws then vary more.
     learn_priors : bool, default True
         If False, keep the paper's N(0, 1) priors, to show what they cost.
     random_state : int or None, default 0
@@ -64,7 +65,7 @@ class CalibratedDRAL(BayesianModel):
         *,
         n_groups: int = 6,
         response_style: bool = True,
-        n_sweeps: int = 120,
+        n_sweeps: int | None = None,
         learn_priors: bool = True,
         random_state: int | None = 0,
     ) -> None:
@@ -77,17 +78,20 @@ class CalibratedDRAL(BayesianModel):
 
     def learn(self, responses: Responses) -> None:
         require_count("n_groups", self.n_groups, 1)
-        require_count("n_sweeps", self.n_sweeps, 20)
         responses = responses.take((responses.levels >= 0).any(axis=1))
-        answers_per_row = (responses.levels >= 0).sum() // len(responses)
+        n_answers = (responses.levels >= 0).sum()
+        answers_per_row = n_answers // len(responses)
+        answers_per_question = n_answers / len(responses.questions)
         self._max_traits = int(np.clip(answers_per_row // 4, 16, 48)) if self.n_traits is None else self.n_traits
+        sweeps = int(np.clip(60 * 400 / answers_per_question, 60, 120)) if self.n_sweeps is None else self.n_sweeps
         require_count("n_traits", self._max_traits, 1)
+        require_count("n_sweeps", sweeps, 20)
         with threadpool_limits(1):  # the matrices are small, and BLAS threads only get in one another's way
             self._blocks = split_ballot.never_together(responses.levels)
-            chain = self._burn_in(responses, np.random.default_rng(self.random_state))
-            self._average(chain, self.n_sweeps)
+            chain = self._burn_in(responses, sweeps, np.random.default_rng(self.random_state))
+            self._average(chain, sweeps)
 
-    def _burn_in(self, responses: Responses, rng: np.random.Generator) -> Sampler:
+    def _burn_in(self, responses: Responses, sweeps: int, rng: np.random.Generator) -> Sampler:
         """Start a chain. If there may be groups, a quarter of the respondents are held out at first, to test them."""
         # Groups would link blocks of questions that nobody answered together.
         try_groups = self.learn_priors and self.n_groups > 1 and not self._blocks and len(responses) >= 40
@@ -97,18 +101,18 @@ class CalibratedDRAL(BayesianModel):
         chain = Sampler(everyone.take(slice(n_train)), n_traits, self.response_style, rng)
         if not self.learn_priors:
             chain.fix_priors()
-        chain.run(self.n_sweeps // 6, relaxation=0)  # far from the posterior, over-relaxing would only overshoot
+        chain.run(sweeps // 6, relaxation=0)  # far from the posterior, over-relaxing would only overshoot
         if not try_groups:
-            chain.run(self.n_sweeps // 3)
+            chain.run(sweeps // 3)
             return chain
 
         chain.regroup(self.n_groups)
-        chain.run(self.n_sweeps // 6)
-        self._average(chain, self.n_sweeps // 4)
+        chain.run(sweeps // 6)
+        self._average(chain, sweeps // 4)
         if not self._groups_help(everyone.levels[n_train:][:VALIDATION_SIZE]):
             chain.regroup(1)
         chain.admit(everyone.levels)
-        chain.run(self.n_sweeps // 12)
+        chain.run(sweeps // 12)
         return chain
 
     def _groups_help(self, held_out: np.ndarray) -> bool:

@@ -56,6 +56,7 @@ class Sampler:
         self.trait_precision = np.ones(n_traits)
         self.t_precision = np.full((d, n_traits), 10.0)
         self.bias_precision = 1.0
+        self._question_precisions = np.zeros((d, n_traits + 1, n_traits + 1))  # those two, as diagonal matrices
         self.regroup(1)
         self.admit(responses.levels)
 
@@ -101,8 +102,9 @@ class Sampler:
     def run(self, sweeps: int, relaxation: float = RELAX) -> None:
         self.relaxation = relaxation
         for sweep in range(sweeps):
-            self.sweep(rescale=self.learns_priors and (sweep % 2 == 0 or not relaxation))
-            if sweep % 2 == 0:  # the priors follow the traits closely, so every other sweep is enough
+            # The thresholds and the priors follow the traits closely, so every other sweep is enough for them.
+            self.sweep(with_thresholds=sweep % 2 == 0 or not relaxation)
+            if sweep % 2 == 0:
                 continue
             if self.learns_priors:
                 self._draw_shrinkage()
@@ -110,16 +112,16 @@ class Sampler:
             if len(self.weights) > 1:
                 self._draw_members()
 
-    def sweep(self, rescale: bool) -> None:
+    def sweep(self, with_thresholds: bool) -> None:
         ratings = probit.ratings(self.entries, self.s, self.t, self.bias)
-        if self.n_levels.max() > 2:
+        if with_thresholds and self.n_levels.max() > 2:
             self._draw_thresholds(ratings)
-        if self.style_variance:
+        if with_thresholds and self.style_variance:
             self._draw_styles(ratings)
         # Given each answer's noisy rating, the rest is linear regression (Albert and Chib 1993).
         uniform = self.rng.random(len(ratings))
         noisy = probit.noisy_ratings(self.entries, ratings, self.thresholds, self.style, uniform)
-        if rescale:
+        if with_thresholds and self.learns_priors:
             noisy *= self._draw_scales(noisy - ratings).take(self.column)
         self._draw_respondents(noisy)
         self._draw_questions(noisy)
@@ -139,7 +141,8 @@ class Sampler:
         target = noisy.take(self.by_question)
         features = np.hstack([self.s, np.ones((len(self.s), 1))])
         diagonal = np.hstack([self.t_precision, np.full((d, 1), self.bias_precision)])
-        precision = diagonal[:, :, None] * np.eye(features.shape[1])
+        precision, k = self._question_precisions, np.arange(features.shape[1])
+        precision[:, k, k] = diagonal
         shift = diagonal * np.append(self.centre, 0)
         regressions = self.column_start, self.row_by_question, target, features, precision, np.arange(d), shift
         w = self._overrelaxed(np.column_stack([self.t, self.bias]), *regressions)

@@ -24,7 +24,6 @@ from survey_lib.dral.respondent import (
     PredictiveMoments,
     answer_probability,
     margins_around,
-    predictive_moments,
     rearrange,
 )
 
@@ -38,15 +37,15 @@ class Gaussians(NamedTuple):
 
 @kernel
 def expected_loss(
-    items: ItemParameters, posterior: Mixture, candidates: np.ndarray, weights: np.ndarray, loss: int, n_traits: int
-) -> np.ndarray:
+    items: ItemParameters, posterior: Mixture, now: PredictiveMoments, candidates: np.ndarray, weights: np.ndarray,
+    loss: int, n_traits: int,
+) -> np.ndarray:  # fmt: skip
     """For each candidate j, sum_r p_j(r) * (the loss left after the answer r). It is infinity for other questions.
 
     ENTROPY and SQUARED_ERROR are sums over the other questions, with `weights` that are 0 for those already answered.
     TRAIT_VARIANCE is a sum over the first `n_traits` entries of w.
     """
     first, codes = items.first, items.codes
-    now = predictive_moments(items, posterior)
     before = _traits(posterior, n_traits) if loss == TRAIT_VARIANCE else Gaussians(now.mean, now.variance)
     n_groups, n_quantities = before.mean.shape
     is_papers_case = n_groups == 1 and codes.shape[1] == 2  # one group, and yes/no answers
@@ -143,12 +142,15 @@ def _covariance_with_traits(items: ItemParameters, now: PredictiveMoments, j: in
                 cross[g, row, k] = now.cross[g, k, items.first[j] + row]
 
 
-@kernel
+@inline
 def _traits(posterior: Mixture, n_traits: int) -> Gaussians:
+    mean = np.empty((len(posterior.weights), n_traits))
     variance = np.empty((len(posterior.weights), n_traits))
-    for k in range(n_traits):
-        variance[:, k] = posterior.covs[:, k, k]
-    return Gaussians(posterior.means[:, :n_traits].copy(), variance)
+    for g in range(len(mean)):
+        for k in range(n_traits):
+            mean[g, k] = posterior.means[g, k]
+            variance[g, k] = posterior.covs[g, k, k]
+    return Gaussians(mean, variance)
 
 
 @inline

@@ -40,14 +40,16 @@ def draw_rows(
                 w[k] += y * features[row, k]
 
         is_complete = start[i + 1] - start[i] == len(features)
-        factor = shared_factors[prior] if is_complete else own_factor
-        if not (is_complete and is_ready[prior]):
+        is_shared = is_complete and len(precision) < len(draws)
+        factor = shared_factors[prior] if is_shared else own_factor
+        if not (is_shared and is_ready[prior]):
             gram = _gram(features, partner[start[i] : start[i + 1]], full_gram, scratch)
             _cholesky(precision[prior], gram, factor)
-            is_ready[prior] |= is_complete
+            is_ready[prior] |= is_shared
 
         _forward_substitute(factor, w)
-        w += normal[i]
+        for k in range(size):
+            w[k] += normal[i, k]
         _back_substitute(factor, w)
     return draws
 
@@ -70,8 +72,9 @@ def _gram(features: np.ndarray, rows: np.ndarray, full_gram: np.ndarray, scratch
 @inline
 def _cholesky(prior: np.ndarray, gram: np.ndarray, factor: np.ndarray) -> None:
     """Fill in R, with R R^T = prior + gram. Its diagonal is stored inverted. LAPACK's overhead is too large here."""
-    for k in range(len(factor)):
-        for n in range(k + 1):
+    size = np.uint64(len(factor))  # unsigned indices need no test for counting from the end
+    for n in range(size):  # a column at a time, since its entries do not wait for one another
+        for k in range(n, size):
             value = prior[k, n] + gram[k, n]
             for m in range(n):
                 value -= factor[k, m] * factor[n, m]

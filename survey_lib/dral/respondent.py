@@ -89,16 +89,16 @@ def condition(items: ItemParameters, prior: Mixture, levels: np.ndarray, sweeps:
     It starts from the prior each time, so the order of asking cannot matter.
     """
     means, covs = prior.means.copy(), prior.covs.copy()
-    log_weights = np.log(prior.weights)
+    log_joint = np.empty(len(means))
+    log_evidence = -np.inf
     for g in range(len(means)):
-        # P(group | answers) is proportional to P(group) P(answers | group)
-        log_weights[g] += _run_ep(items, levels, means[g], covs[g], sweeps)
-    weights = np.exp(log_weights - log_weights.max())
-    log_evidence = log_weights.max() + math.log(weights.sum())
-    return Mixture(weights / weights.sum(), means, covs), log_evidence
+        # P(group, answers) = P(group) P(answers | group)
+        log_joint[g] = math.log(prior.weights[g]) + _run_ep(items, levels, means[g], covs[g], sweeps)
+        log_evidence = np.logaddexp(log_evidence, log_joint[g])
+    return Mixture(np.exp(log_joint - log_evidence), means, covs), log_evidence
 
 
-@kernel
+@inline
 def _run_ep(items: ItemParameters, levels: np.ndarray, mean: np.ndarray, cov: np.ndarray, sweeps: int) -> float:
     """Turn one group's prior into its posterior, in place. Returns log P(answers), as the first sweep estimates it.
 
@@ -198,16 +198,19 @@ def _update_respondent(mean: np.ndarray, cov: np.ndarray, cross: np.ndarray, upd
 
 
 @kernel
-def predict(items: ItemParameters, posterior: Mixture) -> tuple[np.ndarray, np.ndarray]:
-    """The paper's Prediction: p_j(r) as (d, L), and E[r] = sum_r r p_j(r) as (d,), with each level r at its code."""
+def predict(items: ItemParameters, posterior: Mixture) -> tuple[np.ndarray, np.ndarray, PredictiveMoments]:
+    """The paper's Prediction: p_j(r) as (d, L), and E[r] = sum_r r p_j(r) as (d,), with each level r at its code.
+
+    It also returns the moments that they came from, which the rules need.
+    """
     first, codes = items.first, items.codes
-    mean, variance, _ = predictive_moments(items, posterior)
+    moments = _predictive_moments(items, posterior)
 
     # above[c] = P(margin c > 0): the probability of an answer above threshold c
     above = np.zeros(first[-1])
     for g, weight in enumerate(posterior.weights):
         for c in range(len(above)):
-            above[c] += weight * cdf(mean[g, c] / math.sqrt(variance[g, c]))
+            above[c] += weight * cdf(moments.mean[g, c] / math.sqrt(moments.variance[g, c]))
 
     p = np.zeros(codes.shape)
     expected = np.zeros(len(codes))
@@ -220,11 +223,11 @@ def predict(items: ItemParameters, posterior: Mixture) -> tuple[np.ndarray, np.n
             p[j, r] = (at_least - more + FLOOR) / (1 + n_levels * FLOOR)  # P(x_j >= r) - P(x_j > r)
             expected[j] += p[j, r] * codes[j, r]
             at_least = more
-    return p, expected
+    return p, expected, moments
 
 
-@kernel
-def predictive_moments(items: ItemParameters, posterior: Mixture) -> PredictiveMoments:
+@inline
+def _predictive_moments(items: ItemParameters, posterior: Mixture) -> PredictiveMoments:
     """mean = slope . E[w] + offset,  cross = Cov(w) slope,  variance = slope . cross + noise"""
     first, slope, offset, noise, _ = items
     n_groups, size = posterior.means.shape
@@ -259,41 +262,10 @@ def rearrange(above: np.ndarray, start: int, stop: int) -> None:
 
 
 @kernel
-def expect_each(items: ItemParameters, prior: Mixture, rows: np.ndarray, expected: np.ndarray) -> None:
+def expect_each(items: ItemParameters, prior: Mixture, sweeps: int, rows: np.ndarray, expected: np.ndarray) -> None:
     """Fill in `expected`, for a whole table of levels."""
     for i in range(len(rows)):
-        posterior, _ = condition(items, prior, rows[i], SWEEPS)
-        _, expected[i] = predict(items, posterior)
-
-
-@kernel
-def answer_factors(items: ItemParameters, posterior: Mixture, unasked: np.ndarray) -> np.ndarray:
-    """F, such that F^T F is the covariance that the unasked answers have in common. The paper's rules do not need it.
-
-    Within a group it is J^T Cov(w) J, where J is the Jacobian of the expected answers in w (the delta method). To that
-    is added the spread of the groups' expected answers.
-    """
-    first, codes = items.first, items.codes
-    n_groups, size = posterior.means.shape
-    mean, variance, _ = predictive_moments(items, posterior)
-    jacobian = np.zeros((size, len(codes)))
-    expected = np.zeros((n_groups, len(codes)))
-    factors = np.zeros((n_groups, size + 1, len(codes)))
-    for g in range(n_groups):
-        # E[x_j] = lowest code + sum_c step_c Phi(z_c), so its derivative in w is sum_c step_c phi(z_c) slope_c / sd_c.
-        jacobian[:] = 0.0
-        for j in np.flatnonzero(unasked):
-            for c in range(first[j], first[j + 1]):
-                r = c - first[j]
-                step = codes[j, r + 1] - codes[j, r]
-                z = mean[g, c] / math.sqrt(variance[g, c])
-                expected[g, j] += step * cdf(z)
-                density = step * math.exp(-z * z / 2) / math.sqrt(2 * math.pi * variance[g, c])
-                for k in range(size):
-                    jacobian[k, j] += density * items.slope[k, c]
-        factors[g, :size] = np.linalg.cholesky(posterior.covs[g]).T @ jacobian
-    overall = posterior.weights @ expected
-    for g in range(n_groups):
-        factors[g, size] = expected[g] - overall
-        factors[g] *= math.sqrt(posterior.weights[g])
-    return factors.reshape(-1, len(codes))
+        posterior, _ = condition(items, prior, rows[i], sweeps)
+        _, row, _ = predict(items, posterior)
+        for j in range(len(row)):
+            expected[i, j] = row[j]

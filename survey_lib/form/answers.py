@@ -54,14 +54,7 @@ def read_answers(form: Form, *paths: str | Path, repeats: str = "") -> pd.DataFr
     ...     len(read_answers(form, path, path))
     300
     """
-    tables = []
-    for path in map(Path, paths):
-        try:
-            tables.append(_read(form, path))
-        except NoRespondents:  # saved before the first interview
-            continue
-        except (ValueError, OSError) as error:
-            raise ValueError(f"{path.name}: {error}") from None
+    tables = _read_all(form, list(map(Path, paths)))
     if not tables:
         raise ValueError("the files hold no interviews")
     saves = pd.concat(sorted(_numbered(tables), key=len), ignore_index=True)  # a later save has more rows
@@ -70,6 +63,27 @@ def read_answers(form: Form, *paths: str | Path, repeats: str = "") -> pd.DataFr
     interviews = one_for_each_person(merged(saves), repeats).assign(_form=form.id)
     marking = [name for name in ("_probes", "_declined") if name in interviews]
     return interviews[[*form.model.names_, *marking, "_form", "_started", "_ended", "_finished", "_interview"]]
+
+
+def _read_all(form: Form, paths: list[Path]) -> list[pd.DataFrame]:
+    """Each save of the page repeats the interviews before it, so a file that only begins a longer one is not parsed."""
+    tables: dict[Path, pd.DataFrame] = {}
+    parsed: list[bytes] = []
+    for path in sorted(paths, key=lambda path: path.stat().st_size if path.is_file() else 0, reverse=True):
+        try:
+            if parsed and path.is_file() and _begins_any(path.read_bytes(), parsed):
+                continue
+            tables[path] = _read(form, path)
+            parsed.append(path.read_bytes())
+        except NoRespondents:  # saved before the first interview
+            continue
+        except (ValueError, OSError) as error:
+            raise ValueError(f"{path.name}: {error}") from None
+    return [tables[path] for path in dict.fromkeys(paths) if path in tables]
+
+
+def _begins_any(lines: bytes, files: list[bytes]) -> bool:
+    return lines.endswith(b"\n") and any(file.startswith(lines) for file in files)
 
 
 def _read(form: Form, path: Path) -> pd.DataFrame:
@@ -111,17 +125,17 @@ def _from_page(form: Form, frame: pd.DataFrame) -> pd.DataFrame:
     for name in ("_probes", "_declined"):
         if name in frame:
             table[name] = marks(marked(frame[name], len(questions)))
-    return table.assign(**with_texts(frame)[TEXTS])
+    return table.assign(**with_texts(frame.filter(TEXTS)))
 
 
 def with_codes(frame: pd.DataFrame) -> pd.DataFrame:
     """Saved answers are codes. Left as text, the code 2 would be taken for a label "2", which may be another level."""
-    frame = frame.copy()
-    for name in frame.columns.difference(bookkeeping.COLUMNS, sort=False):
-        which, cells = pd.factorize(frame[name])
-        codes = [cell if (code := as_number(cell)) is None else code for cell in cells]
-        frame[name] = np.array([*codes, None], dtype=object)[which]
-    return frame
+    table = frame.to_numpy(object, copy=True)
+    is_answer = ~frame.columns.isin(bookkeeping.COLUMNS)
+    which, cells = pd.factorize(table[:, is_answer].ravel())
+    codes = [cell if (code := as_number(cell)) is None else code for cell in cells]
+    table[:, is_answer] = np.array([*codes, None], dtype=object)[which].reshape(len(table), is_answer.sum())
+    return pd.DataFrame(table, frame.index, frame.columns, dtype=object)
 
 
 def _numbered(tables: list[pd.DataFrame]) -> Iterator[pd.DataFrame]:

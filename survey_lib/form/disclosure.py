@@ -54,7 +54,9 @@ def publishable(
     # Then, for each question, leave out any more that are needed among those who answered it.
     always = leave_out(shuffled, {name: np.zeros_like(each) for name, each in thinned.items()})
     counted = work.applies & ~((work.core | work.probed) & (work.levels < 0))
-    by_question = [leave_out(shuffled[column[shuffled]], always) for column in counted.T]
+    patterns = {column.tobytes(): column for column in counted.T}  # questions that the same people answered are alike
+    by_pattern = {key: leave_out(shuffled[column[shuffled]], always) for key, column in patterns.items()}
+    by_question = [by_pattern[column.tobytes()] for column in counted.T]
 
     found = {}
     for name, among in thinned.items():

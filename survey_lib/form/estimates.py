@@ -11,7 +11,7 @@ E[z] = y whatever f is (Robins, Rotnitzky and Zhao 1994). A good f only makes z 
 import copy
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,20 +20,21 @@ from scipy import special
 from survey_lib.constraints.skip_logic import SkipLogic
 from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.form.fieldwork import Fieldwork
-from survey_lib.form.intervals import Mean, score_interval, with_change
+from survey_lib.form.intervals import TINY, Mean, place_and_dispersion, with_change
 from survey_lib.form.others import from_other_answers
 from survey_lib.form.sample import Sample
+from survey_lib.form.tables import Figure, figures_of, table
 from survey_lib.responses import Question, Responses, code_table
 from survey_lib.scores import Keys, Scores
 
 LEAST_ASKED, LEAST_EFFECTIVE = 10, 5  # the fewest answers for an interval, and their least effective sample size
 NEVER_INCLUDED, TOO_FEW = "some people had no chance of being asked it", "too few were asked to support an interval"
-TINY = 1e-300  # keeps an empty group from dividing by zero
 
 
 class Base(NamedTuple):
-    """The people whom one question's figures describe: those who would answer it. The first two are by respondent."""
+    """The people whom one question's figures describe: those who would answer it. The first three are by respondent."""
 
+    f: np.ndarray  # levels x respondents: the predicted probabilities
     member: np.ndarray  # an unbiased estimate of 1 if they would answer, and 0 if not
     inverse_probability_weight: np.ndarray  # 1 / pi for an answer, and 0 for none
     size: np.ndarray  # each group's weighted sum of `member`
@@ -79,9 +80,8 @@ class Interviews:
             return np.broadcast_to(0.0, (*self.work.levels.shape, code_table(self.questions).shape[1]))
         return from_other_answers(self.model, self.work)
 
-    def _predicted(self, j: int, values: np.ndarray) -> np.ndarray:
-        """f, for question j with these values for its levels."""
-        return np.einsum("ir,r->i", self._f[:, j, : len(values)], values)
+    def _predicted(self, j: int) -> np.ndarray:
+        return np.ascontiguousarray(self._f[:, j, : len(self.questions[j].codes)].T, dtype=float)
 
     def _base(self, j: int, sample: Sample) -> Base:
         work, total = self.work, sample.total  # total @ x is each group's weighted sum of x
@@ -98,29 +98,29 @@ class Interviews:
         asked = (sample.members @ (weight > 0)).astype(int)
         effective = (total @ weight) ** 2 / np.maximum(total @ (sample.weights * weight**2), TINY)
         planned = (total @ applies) ** 2 / np.maximum(total @ (sample.weights * inverse_pi), TINY)
-        note = _note(asked, effective, empty=size <= 0, never_included=total @ (applies & (pi == 0)) > 0)
+        note = why_no_figure(asked, effective, empty=size <= 0, never_included=total @ (applies & (pi == 0)) > 0)
         given = np.column_stack([total @ (weight * (levels == r)) for r in range(len(self.questions[j].codes))])
         given /= np.maximum(given.sum(axis=1, keepdims=True), TINY)
-        return Base(member, weight, size, given, eligible, asked, effective, planned, note)
+        return Base(self._predicted(j), member, weight, size, given, eligible, asked, effective, planned, note)
 
     def _adjusted(self, j: int, values: np.ndarray, base: Base) -> np.ndarray:
         """z. Its expectation is y for somebody who would answer, and 0 for anybody else."""
-        f = self._predicted(j, values)
-        residual = values[self.work.levels[:, j]] - f
+        f = values @ base.f
+        residual = values.take(self.work.levels[:, j]) - f
         return base.member * f + base.inverse_probability_weight * residual
 
-    def _mean(self, j: int, values: np.ndarray, sample: Sample, base: Base) -> Mean:
-        """The weighted mean of z, over the people who would have answered."""
+    def _mean(self, j: int, values: np.ndarray, sample: Sample, base: Base) -> tuple[Mean, np.ndarray]:
+        """The weighted mean of z, over the people who would have answered, and its influence function.
+
+        That is each respondent's term in the error of their group's estimate.
+        """
         z = self._adjusted(j, values, base)
         size = np.where(base.size > 0, base.size, 1)
         estimate = sample.total @ z / size
         influence = sample.weights * (z - estimate[sample.group] * base.member) / size[sample.group]
-        # With u an answer's place on the scale, from 0 to 1, Var(u) = E[u] (1 - E[u]) - E[u (1 - u)].
-        u = (values - values.min()) / np.ptp(values)
-        place = base.given @ u
-        largest_variance = np.maximum(place * (1 - place), TINY)
-        dispersion = (1 - base.given @ (u * (1 - u)) / largest_variance).clip(0, 1)
-        return Mean(estimate, influence, base.effective, place, dispersion, base.asked, base.note)
+        place, dispersion = place_and_dispersion(base.given, values)
+        variance = _variance(influence, sample)
+        return Mean(estimate, variance, base.effective, place, dispersion, base.asked, base.note), influence
 
     def estimate(
         self, weights: pd.Series | None = None, by: pd.Series | None = None, *, what: str = "means",
@@ -130,31 +130,26 @@ class Interviews:
         if what not in ("means", "shares", "scores"):
             raise ValueError(f'what must be "means", "shares" or "scores", not {what!r}')
         sample = Sample.of(self.index, weights, by)
-        rows = {"means": self._mean_rows, "shares": self._share_rows, "scores": self._score_rows}[what]
-        parts = list(rows(sample))
-        table = pd.DataFrame({key: [cell for part in parts for cell in part[key]] for key in parts[0]})
-        return table if since is None else with_change(table, since)
+        figures = self._score_figures(sample) if what == "scores" else self._question_figures(sample, what)
+        found = table(figures, sample.labels)
+        return found if since is None else with_change(found, since)
 
-    def _mean_rows(self, sample: Sample) -> Iterator[dict]:
-        for j, q in enumerate(self.questions):
-            mean = self._mean(j, np.array(q.codes, dtype=float), sample, self._base(j, sample))
-            yield _rows(mean, sample, q.codes[0], q.codes[-1], question=q.name)
-
-    def _share_rows(self, sample: Sample) -> Iterator[dict]:
-        """A share is the mean of a value that is 1 for its level, and 0 for the others."""
-        for j, q in enumerate(self.questions):
+    def _question_figures(self, sample: Sample, what: str) -> Iterator[Figure]:
+        for j, question in enumerate(self.questions):
             base = self._base(j, sample)
-            for chose, code, label in zip(np.eye(len(q.codes)), q.codes, q.options, strict=True):
-                yield _rows(self._mean(j, chose, sample, base), sample, 0, 1, question=q.name, code=code, label=label)
+            for names, values in figures_of(question, what):
+                mean, _ = self._mean(j, values, sample, base)
+                yield Figure(names, mean, values.min(), values.max())
 
-    def _score_rows(self, sample: Sample) -> Iterator[dict]:
+    def _score_figures(self, sample: Sample) -> Iterator[Figure]:
         """A score's mean is the mean of its questions' means, and it rests on all their answers together."""
         if not self.scores:
             raise ValueError("there are no scores: declare them, or pass scores= when you make the form")
         scores = Scores(self.scores, self.questions)
         for s, name in enumerate(scores.names):
             bases = {j: self._base(j, sample) for j in np.flatnonzero(scores.members[s]).tolist()}
-            means = [self._mean(j, np.array(self.questions[j].codes) * 1.0, sample, b) for j, b in bases.items()]
+            parts = [self._mean(j, np.array(self.questions[j].codes) * 1.0, sample, b) for j, b in bases.items()]
+            means, influences = zip(*parts, strict=True)
             key = scores.matrix[s, list(bases)]
             mean = Mean(*map(np.array, zip(*means, strict=True)))  # with a row for each question
 
@@ -163,13 +158,13 @@ class Interviews:
             effective = np.minimum(planned, mean.effective.sum(axis=0))
             asked = mean.asked.sum(axis=0)
             empty = np.any([(base.eligible < LEAST_ASKED) | (base.size <= 0) for base in bases.values()], axis=0)
-            note = _note(asked, effective, empty, never_included=(mean.note == NEVER_INCLUDED).any(axis=0))
+            note = why_no_figure(asked, effective, empty, never_included=(mean.note == NEVER_INCLUDED).any(axis=0))
 
             estimate = key @ mean.estimate + scores.offset[s]
             dispersion = mean.dispersion.mean(axis=0)
             place = 0.5 + key @ (mean.place - 0.5)
-            score = Mean(estimate, key @ mean.influence, effective, place, dispersion, asked, note)
-            yield _rows(score, sample, scores.lowest[s], scores.highest[s], question=name)
+            score = Mean(estimate, _variance(key @ influences, sample), effective, place, dispersion, asked, note)
+            yield Figure({"question": name}, score, scores.lowest[s], scores.highest[s])
 
     def adjusted(self, weights: pd.Series | None = None) -> pd.DataFrame:
         """z for every person and question, allowing for refusals. What does not apply is NaN.
@@ -195,23 +190,24 @@ class Interviews:
         """
         answered_probes = (self.work.probed & (self.work.levels >= 0)).sum(axis=0)
         rows = [self._shift(j) for j in np.flatnonzero(answered_probes >= 30).tolist()]
-        table = pd.DataFrame(rows, columns=["question", "probes", "shift", "p", "drifted"])
-        table = table.sort_values("p", ignore_index=True)
-        holm = (table["p"] * (len(table) - table.index)).cummax().clip(upper=1)
-        return table.assign(p=holm, drifted=table["drifted"].astype(bool) & (holm < 0.05))
+        tests = pd.DataFrame(rows, columns=["question", "probes", "shift", "p", "drifted"])
+        tests = tests.sort_values("p", ignore_index=True)
+        holm = (tests["p"] * (len(tests) - tests.index)).cummax().clip(upper=1)
+        return tests.assign(p=holm, drifted=tests["drifted"].astype(bool) & (holm < 0.05))
 
     def _shift(self, j: int) -> tuple:
         assert self.model is not None
         codes = np.array(self.questions[j].codes, dtype=float)
         probes = self.work.probed[:, j] & (self.work.levels[:, j] >= 0)
-        f = self._predicted(j, codes)[probes]
+        probabilities = self._f[probes, j, : len(codes)]
+        f = probabilities @ codes
         residual = codes[self.work.levels[probes, j]] - f
         weight = 1 / self.work.inclusion_probability[probes, j]
         share = weight / weight.sum()
         shift = share @ residual
         # A few probes can agree by luck, so their variance is taken to be no less than the model expects.
         observed_variance = share @ (residual - shift) ** 2
-        expected_variance = share @ (self._f[probes, j, : len(codes)] @ codes**2 - f**2)
+        expected_variance = share @ (probabilities @ codes**2 - f**2)
         variance = max(observed_variance, expected_variance)
         # The predictions have sampling error too. They rest on the first wave's respondents who are like these.
         learned_from = max(self.model.n_answers_[j] * weight.sum() / self.work.applies[:, j].sum(), 1)
@@ -220,29 +216,18 @@ class Interviews:
         return self.questions[j].name, probes.sum(), shift, p, abs(shift) > 0.03 * np.ptp(codes)
 
 
-def _note(asked: np.ndarray, effective: np.ndarray, empty: np.ndarray, never_included: np.ndarray) -> np.ndarray:
+def why_no_figure(
+    asked: np.ndarray, effective: np.ndarray, empty: Any = False, never_included: Any = False
+) -> np.ndarray:
     """Why each group gets no figure, or "" if it gets one."""
     too_few = (asked < LEAST_ASKED) | (effective < LEAST_EFFECTIVE) | empty
     return np.select([never_included, too_few], [NEVER_INCLUDED, TOO_FEW], "")
 
 
-def _rows(mean: Mean, sample: Sample, lowest: float, highest: float, **names: object) -> dict:
-    """The columns of the table, with a cell for each group."""
-    n = len(mean.influence)
-    variance = sample.members @ mean.influence**2 * n / max(n - 1, 1)
-    low, high = score_interval(mean, variance, lowest, highest)
-    given = np.where(mean.note == "", 1, np.nan)
-    return {
-        **{key: [name] * len(sample.labels) for key, name in names.items()},
-        "group": sample.labels,
-        "estimate": given * mean.estimate.clip(lowest, highest),
-        "low": given * low,
-        "high": given * high,
-        "asked": mean.asked,
-        "standard_error": given * np.sqrt(variance),
-        "margin": given * (high - low) / 2,
-        "note": mean.note.tolist(),
-    }
+def _variance(influence: np.ndarray, sample: Sample) -> np.ndarray:
+    """Of each group's estimate."""
+    n = len(influence)
+    return sample.members @ influence**2 * n / max(n - 1, 1)
 
 
 def toplines(

@@ -11,13 +11,14 @@ from survey_lib.labels import normalise, text_key
 Z = special.ndtri(0.975)
 # The small-sample correction. Wilson's is Z^2; this one, from the Edgeworth expansion, makes both tails equally likely.
 CORRECTION = (2 * Z**2 + 1) / 3
+TINY = 1e-300  # keeps an empty group from dividing by zero
 
 
 class Mean(NamedTuple):
-    """One quantity's estimate in each group. Every array but `influence` has an entry for each group."""
+    """One quantity's estimate. Every array has an entry for each group."""
 
     estimate: np.ndarray
-    influence: np.ndarray  # the influence function: each respondent's term in the error of their group's estimate
+    variance: np.ndarray  # of the estimate
     effective: np.ndarray  # m: how many equally weighted answers would be worth as much (Kish)
     place: np.ndarray  # where the answers that were given lie on average, from the scale's bottom (0) to its top (1)
     dispersion: np.ndarray  # their variance, over the largest that their mean allows: 1 for a share
@@ -25,7 +26,16 @@ class Mean(NamedTuple):
     note: np.ndarray  # why there is no figure, if there is none
 
 
-def score_interval(mean: Mean, variance: np.ndarray, lowest: float, highest: float) -> tuple[np.ndarray, np.ndarray]:
+def place_and_dispersion(given: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Those fields of a `Mean`, from each group's shares of the levels, and the levels' values."""
+    # With u an answer's place on the scale, from 0 to 1, Var(u) = E[u] (1 - E[u]) - E[u (1 - u)].
+    u = (values - values.min()) / np.ptp(values)
+    place = given @ u
+    largest_variance = np.maximum(place * (1 - place), TINY)
+    return place, (1 - given @ (u * (1 - u)) / largest_variance).clip(0, 1)
+
+
+def score_interval(mean: Mean, lowest: np.ndarray, highest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every candidate t that the estimate p is close to, judged by the variance that it would have if t were true:
 
         (t - p)^2 <= q^2 variance + CORRECTION (v(t) - v(p)) / m.
@@ -41,7 +51,7 @@ def score_interval(mean: Mean, variance: np.ndarray, lowest: float, highest: flo
         # If further people at that end moved the mean by d, then v(t) - v(p) = slope d - d^2.
         slope = ahead - mean.dispersion * behind
         slope = slope.clip(0)  # the probes' variance does not shrink as a share nears 0, so never narrow the interval
-        a, b, c = 1 + CORRECTION / m, CORRECTION * slope / m, q**2 * variance
+        a, b, c = 1 + CORRECTION / m, CORRECTION * slope / m, q**2 * mean.variance
         return (b + np.sqrt(b**2 + 4 * a * c)) / (2 * a)  # solves a d^2 = b d + c
 
     low = np.maximum(p - distance(p - lowest, highest - p), lowest)

@@ -12,33 +12,36 @@ from survey_lib.form.fieldwork import Fieldwork
 def from_other_answers(model: BayesianModel, work: Fieldwork) -> np.ndarray:
     """Respondents x questions x levels: the probabilities f."""
     f = np.zeros((*work.levels.shape, model.codes_.shape[1]), dtype=np.float32)
-    arrays = [np.ascontiguousarray(array) for array in (work.levels, work.core, work.probed)]
-    in_batches(_fill, (model.bank_, model.population_), [*arrays, f])
+    core, probes = (
+        np.ascontiguousarray(np.where(asked, work.levels, np.int8(-1))) for asked in (work.core, work.probed)
+    )
+    shared = model.bank_, model.population_, respondent.SWEEPS
+    in_batches(_fill, shared, [core, probes, np.ascontiguousarray(work.probed), f])
     return f
 
 
 @kernel
 def _fill(
-    items: ItemParameters, population: Mixture, levels: np.ndarray, core: np.ndarray, probed: np.ndarray, f: np.ndarray
-) -> None:
-    """A probe is predicted from the core and the other m - 1 probes.
+    items: ItemParameters, population: Mixture, sweeps: int, core: np.ndarray, probes: np.ndarray, probed: np.ndarray,
+    f: np.ndarray,
+) -> None:  # fmt: skip
+    """A probe is predicted from the core and the other m - 1 probes. `core` and `probes` hold their levels.
 
     Any other question must be predicted from as much, or f would depend on whether it was drawn. So it gets the
     average of those same m predictions.
     """
-    for i in range(len(levels)):
-        probes = np.flatnonzero(probed[i])
-        known = np.where(core[i], levels[i], np.int8(-1))
-        after_core, _ = respondent.condition(items, population, known, respondent.SWEEPS)
+    d, n_levels = items.codes.shape
+    for i in range(len(core)):
+        after_core, _ = respondent.condition(items, population, core[i], sweeps)
         likely = after_core.weights > 1e-3
         after_core = Mixture(after_core.weights[likely], after_core.means[likely], after_core.covs[likely])
-        total = np.zeros(items.codes.shape)
-        for j in probes:
-            others = np.where(probed[i], levels[i], np.int8(-1))
-            others[j] = -1
-            posterior, _ = respondent.condition(items, after_core, others, 1)  # one sweep is plenty
-            p, _ = respondent.predict(items, posterior)
-            f[i, j] = p[j]
-            total += p
-        for j in np.flatnonzero(~probed[i]):
-            f[i, j] = total[j] / max(len(probes), 1)
+        drawn = np.flatnonzero(probed[i])
+        for left_out in drawn:
+            others = probes[i].copy()
+            others[left_out] = -1
+            posterior, _ = respondent.condition(items, after_core, others, np.int64(1))  # one sweep is plenty
+            p, _, _ = respondent.predict(items, posterior)
+            for j in range(d):
+                share = 1.0 * (j == left_out) if probed[i, j] else 1 / len(drawn)
+                for r in range(n_levels):
+                    f[i, j, r] += share * p[j, r]

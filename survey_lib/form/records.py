@@ -31,7 +31,7 @@ Result = dict[str, Any]  # its `record`, and whatever else the platform says of 
 def in_table(frame: pd.DataFrame) -> list[Result] | None:
     """The results, or None if no column holds records."""
     for _, column in frame.items():
-        if column.dropna().head(1).astype(str).str.startswith(RECORD).any():
+        if str(next((cell for cell in column.to_numpy() if not pd.isna(cell)), "")).startswith(RECORD):
             if column.isna().any():
                 raise ValueError(f"submission {column.isna().argmax() + 1} has no record, so it is not from this form")
             about = frame.rename(columns=str.lower).filter([*_STARTS, *_ENDS, *_REVIEWS])

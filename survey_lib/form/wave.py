@@ -79,7 +79,8 @@ class Wave:
         }
         tables = {"toplines.csv": self.toplines.drop(columns=["by", "group"]), "crosstabs.csv": self.crosstabs}
         tables = {name: table.round(4) for name, table in (tables | {"drift.csv": self.drift}).items()}
-        return {name: csv_bytes(t) for name, t in (tables | {n: t.reset_index() for n, t in by_person.items()}).items()}
+        tables |= {name: pd.concat([table.index.to_frame(), table], axis=1) for name, table in by_person.items()}
+        return {name: csv_bytes(table) for name, table in tables.items()}
 
     def _without_change(self, by: str) -> list:
         """The groups that have figures, but no change in any of them."""

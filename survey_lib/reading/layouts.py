@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from survey_lib.labels import as_number, is_answer, is_no_answer, natural_scale, normalise
@@ -103,9 +104,9 @@ def _is_wording(row: list[str], below: list[list[str]], named: int) -> bool:
 
 def respondents(frame: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     """Without empty rows, repeats of the header, and totals or notes under the table."""
-    repeats = sum((frame[j] == name).to_numpy(dtype=int) for j, name in enumerate(header))
-    blank = {j: [cell for cell in frame[j].cat.categories if not str(cell).strip(" -._\xa0")] for j in frame}
-    frame = frame[(frame.notna() & ~frame.isin(blank)).any(axis=1) & (repeats <= len(header) / 2)]
+    repeats = sum(_holds(frame[j], name.__eq__) for j, name in enumerate(header))
+    filled = sum(_holds(frame[j], lambda cell: bool(cell.strip(" -._\xa0"))) for j in frame)
+    frame = frame[(filled > 0) & (repeats <= len(header) / 2)]
     end, sure = len(frame), False
     for i in reversed(range(len(frame))):
         cells = frame.iloc[i].dropna()
@@ -123,6 +124,11 @@ def respondents(frame: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     if not end:
         raise (ValueError if len(frame) else NoRespondents)("it has a header but no respondents")
     return frame.iloc[:end].reset_index(drop=True)
+
+
+def _holds(column: pd.Series, test: Callable[[str], bool]) -> np.ndarray:
+    """Which cells of a categorical column pass the test. An empty one never does."""
+    return np.array([*map(test, column.array.categories.tolist()), False])[column.array.codes]
 
 
 def _is_like_the_rest(frame: pd.DataFrame, cells: pd.Series) -> bool:

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.calibration import calibration_curve
 
 from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.experiment import reply
@@ -67,6 +66,8 @@ def reliability(forecast: pd.DataFrame) -> tuple[pd.DataFrame, float]:
     >>> gap
     0.25
     """
+    from sklearn.calibration import calibration_curve  # slow to import, and `shorten` never needs it
+
     predicted = forecast["predicted"].to_numpy()
     if not len(predicted):
         return forecast, np.nan

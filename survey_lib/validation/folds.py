@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import joblib
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import KFold
 
 from survey_lib._utils import progress
 from survey_lib._utils.linalg import Covariance
@@ -56,9 +55,9 @@ def folds(
     if not wanted:
         wanted = HELD_OUT if len(responses.questions) <= 150 else HELD_OUT // 4  # wide rows are slow, and say more each
     shuffled = np.random.default_rng(seed).permutation(len(responses))
-    for _, fold in KFold(FOLDS).split(shuffled):
+    for fold in np.array_split(shuffled, FOLDS):
         if wanted:
-            rows = shuffled[fold[:wanted]]
+            rows = fold[:wanted]
             wanted -= len(rows)
             train = responses.take(np.setdiff1d(shuffled, rows)).pool(*pooled)
             yield training_sample(train, seed), responses.take(rows)
