@@ -9,7 +9,11 @@ import pandas as pd
 import pytest
 
 from survey_lib import DRAL, Form, Responses, read_answers, simulate, sources
+from survey_lib.form import answers as answer_files
 from survey_lib.form.respondents import join_people
+from survey_lib.form.wave import Wave
+from survey_lib.outputs import Folder
+from survey_lib.storage import model_bytes
 
 SURVEY = simulate(300, 6, 2, 3).responses
 
@@ -46,6 +50,24 @@ def saved(form, request):
 
 def counted(answers):
     return answers.index[answers["_finished"] == "yes"].tolist()
+
+
+def test_a_save_that_only_begins_a_later_one_is_not_parsed(saved, merge, monkeypatch):
+    last = saved(list(map(str, range(30))))
+    resumed = last[:20].assign(_finished=["yes"] * 19 + ["no"])
+    expected, parsed, read = merge(last), [], answer_files._read
+    monkeypatch.setattr(answer_files, "_read", lambda form, path: parsed.append(path.stem) or read(form, path))
+    pd.testing.assert_frame_equal(merge(last[:5], resumed, last[:25], last, last[:0]), expected)
+    assert sorted(parsed) == ["1", "3"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_wide_form_is_estimated_without_warnings(tmp_path):
+    people = simulate(40, 120).responses
+    form = Form(DRAL(1).fit(people), 4, budget=1)
+    Folder(tmp_path).write_all({"model.json": model_bytes(form.model), **form.files()})
+    form.simulate(people).to_csv(tmp_path / "answers.csv", index_label="_id")
+    assert Wave(tmp_path, [tmp_path / "answers.csv"]).files()["completed.csv"].startswith(b"_id,")
 
 
 @pytest.mark.parametrize(

@@ -133,6 +133,14 @@ def test_the_network_does_not_depend_on_the_order_in_which_a_processor_adds(yes_
     assert np.abs(forwards - backwards).max() < 1e-12
 
 
+def test_the_network_predicts_as_scikit_learn_does(yes_no):
+    model, shown = sl.NeuralNetworkBaseline().fit(yes_no), np.isin(yes_no.names, ASKED)
+    data = yes_no.to_frame()
+    standard = ((pd.Series(ANSWERS) - data.mean()) / data.std(ddof=0))[data.columns].fillna(0)
+    expected = data.mean() + data.std(ddof=0) * model.network_.predict([[*standard, *shown]])[0]
+    assert np.allclose(model.interview(answers=ANSWERS).predict().drop(ASKED), expected.clip(0, 1).drop(ASKED))
+
+
 def test_imputation_beats_the_mean(yes_no, gappy):
     truth, seen = (yes_no.to_frame() - gappy.mean()).to_numpy(), gappy.notna().to_numpy()
     assert ((pca.impute(truth * seen, seen) - truth)[~seen] ** 2).mean() < 0.85 * (truth[~seen] ** 2).mean()

@@ -117,7 +117,7 @@ def test_with_the_papers_priors_it_predicts_as_dral_does():
 
 
 def test_over_relaxing_and_rescaling_leave_the_posterior_as_it_was():
-    answers = as_responses(survey(60, 4, thresholds=(-1, 0, 1.5))[0])
+    answers = as_responses(survey(12, 4, thresholds=(-1, 0, 1.5))[0])  # so few that the plain chain mixes too
 
     def averages(plain):
         chain, draws = gibbs.Sampler(answers, 2, False, np.random.default_rng(0)), []
@@ -126,6 +126,13 @@ def test_over_relaxing_and_rescaling_leave_the_posterior_as_it_was():
         for _ in range(2500):
             chain.run(2, relaxation=0 if plain else gibbs.RELAX)
             draws.append([np.abs(chain.thresholds[chain.inner]).mean(), np.std(chain.s @ chain.t.T)])
-        return np.mean(draws[200:], axis=0)
+        return np.median(draws[200:], axis=0)
 
-    assert np.allclose(averages(plain=True), averages(plain=False), rtol=0.04)
+    assert np.allclose(averages(plain=True), averages(plain=False), rtol=0, atol=[0.06, 0.1])  # 3 sd over seeds
+
+
+@pytest.mark.parametrize(("n", "sweeps"), [(100, 120), (300, 80), (900, 60)])
+def test_it_averages_more_sweeps_when_the_questions_have_few_answers(n, sweeps):
+    answers, _ = survey(n, 6)
+    default, stated = (CalibratedDRAL(2, n_sweeps=each).fit(answers) for each in (None, sweeps))
+    assert np.array_equal(default.question_traits_, stated.question_traits_)

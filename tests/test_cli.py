@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import nbformat
+import psutil
 import pytest
 
 from survey_lib import load_form, load_model, read_responses, sources
@@ -73,6 +74,16 @@ def test_a_failing_notebook_gets_one_line_whatever_its_path(code, message, tmp_p
     paths = [broken, *chain.notebooks()]
     monkeypatch.setattr(chain, "notebooks", lambda: paths)
     assert f"05_broken.ipynb {message}" in one_line(capsys, "reproduce", "--only", "broken")
+
+
+def test_notebooks_share_a_process_but_no_variables(tmp_path):
+    notebook = nbformat.read(chain.find("index"), as_version=4)
+    notebook.cells = [nbformat.v4.new_code_cell("import os; print(os.getpid(), 'x' in globals()); x = 1")]
+    nbformat.write(notebook, path := tmp_path / "twice.ipynb")
+    with chain.Kernel(has_workers=False) as kernel:
+        first, second = (chain.execute(path, {}, kernel)[0].cells[0] for _ in range(2))
+    process, remembers = second.outputs[0].text.split()
+    assert first == second and remembers == "False" and not psutil.pid_exists(int(process))
 
 
 def test_reproduce_one_notebook(tmp_path):

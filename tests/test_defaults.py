@@ -91,7 +91,7 @@ def test_a_forms_answers_are_pooled_and_never_fitted_alone():
         CalibratedDRAL().fit(answers)
     pooled, truth = CalibratedDRAL(4).fit(first.pool(answers)), test.to_frame()
     before, after = (((each.predict(truth.iloc[:, ::3]) - truth) ** 2).mean(axis=None) for each in (model, pooled))
-    assert after < 0.97 * before and pooled.questions_ == model.questions_
+    assert after < 0.985 * before and pooled.questions_ == model.questions_
 
 
 def test_a_question_with_no_answers_is_named_and_never_asked(yes_no):

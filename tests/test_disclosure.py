@@ -1,17 +1,19 @@
 """No sum or difference of published figures gives a person away."""
 
 import json
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import linalg
 
-from survey_lib import DRAL, Form, simulate, toplines
+from survey_lib import DRAL, Form, Responses, simulate, toplines
 from survey_lib.form.disclosure import publishable
 from survey_lib.form.estimates import Interviews
-from survey_lib.form.first_wave import first_wave_bytes
+from survey_lib.form.first_wave import FirstWave, first_wave_bytes
 from survey_lib.form.wave import Wave
 from survey_lib.storage import model_bytes
 
@@ -19,8 +21,10 @@ SURVEY = simulate(201, 20, 2, 5).responses
 LONE = ["Other"] + ["Women"] * 120 + ["Men"] * 80
 
 
-def stored(responses, by):
-    return pd.DataFrame(**json.loads(first_wave_bytes(responses))["by"][by]["means"])
+def stored(responses, by, what="means"):
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "first_wave.json").write_bytes(first_wave_bytes(responses))
+        return FirstWave(folder, weighted=responses.weights is not None).table(what, by)
 
 
 def recovered(total, groups, sizes):
@@ -72,11 +76,29 @@ def test_being_left_out_does_not_tell_whether_a_lone_person_answered():
     assert remainders[0] == remainders[1]
 
 
-def test_where_there_is_no_risk_nobody_is_left_out():
+@pytest.mark.parametrize("what", ["means", "shares", "scores"])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_where_there_is_no_risk_the_first_wave_gives_its_own_toplines(what, weighted):
     rng = np.random.default_rng(0)
-    survey = replace(SURVEY, people=pd.DataFrame({"a": rng.integers(3, size=201), "b": rng.integers(4, size=201)}))
-    for by in survey.people:
-        assert np.allclose(stored(survey, by)["estimate"], toplines(survey, by=survey.people[by])["estimate"])
+    people = pd.DataFrame({"a": rng.integers(3, size=201), "b": rng.choice(["x", "y"], 201)})
+    levels = SURVEY.thin(0.9, rng).levels
+    levels[levels[:, 0] < 2, 1] = -1
+    questions = list(SURVEY.questions)
+    questions[1] = replace(questions[1], asked_if=("sim1", (2, 3, 4)))
+    survey = Responses(levels, tuple(questions), people=people, scores={"Both": {"sim3": 1, "sim4": -1}})
+    if weighted:  # one group was heavily oversampled
+        weights = rng.uniform(0.5, 2, 201) * np.where(people["a"] == 0, 0.001, 1)
+        survey = replace(survey, people=people.assign(w=weights), roles={"w": "weight"})
+    for by in ("", *people):
+        found, exact = stored(survey, by, what), toplines(survey, survey.weights, people.get(by), what=what)
+        pd.testing.assert_frame_equal(found, exact[found.columns], atol=1e-3 if weighted else 1e-9, rtol=0)
+
+
+def test_a_withheld_figure_leaves_no_totals_in_the_file():
+    levels = SURVEY.levels.copy()
+    levels[9:, 0] = -1
+    totals = json.loads(first_wave_bytes(replace(SURVEY, levels=levels)))["by"][""]["totals"]
+    assert np.sum(totals[0]) == 0 and np.sum(totals[1]) == 201
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -57,6 +57,13 @@ def test_no_cell_or_heading_starts_a_formula(text):
     assert csv_bytes(pd.DataFrame({text: [text], "n": [-1]})).decode() == f"'{text},n\n'{text},-1\n"
 
 
+def test_csv_is_written_as_pandas_writes_it():
+    texts = ["a,b", 'say "yes"', "two\nlines", " spaced ", None, "é"]
+    table = pd.DataFrame({"a, b": texts, "x": [0.1, 1e-5, np.nan, 2, -3e20, 1 / 3], "n": range(6), "is": [True] * 6})
+    table = table.assign(kind=pd.Categorical(texts))
+    assert csv_bytes(table).decode() == table.to_csv(index=False, lineterminator="\n")
+
+
 def test_a_list_passes_over_what_its_filter_did_not_open():
     questions = (Question("car", (0, 1)), Question("rating", (1, 2, 3), asked_if=("car", (1,))), Question("x", (0, 1)))
     tree = Tree([{"list": [0, 1, 2]}], SkipLogic(questions), np.ones(3, dtype=bool))

@@ -83,8 +83,10 @@ def test_information_gain_agrees_with_literal_refits():
     assert literal[shortcut.argmin()] < literal.min() * 1.005
 
 
-def test_shortlist_on_a_wide_survey_finds_the_best_question():
-    model = CalibratedDRAL(3, n_groups=1, n_sweeps=40).fit(simulate(150, 120, n_traits=2).responses)
+@pytest.mark.parametrize(("d", "levels"), [(120, 2), (60, 4)])
+def test_shortlist_on_a_wide_survey_finds_the_best_question(d, levels):
+    model = CalibratedDRAL(3, n_groups=1, n_sweeps=40).fit(simulate(150, d, 2, levels).responses)
     interview = model.interview(answers={"sim1": 1})
     exact = interview.belief.loss_after(interview.available, rules.SQUARED_ERROR)
+    assert np.isfinite(rules.expected_error(interview)).sum() == rules.SHORTLIST
     assert interview.next_question() == model.names_[exact.argmin()]

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import survey_lib
+from survey_lib._utils.progress import TEXT_PROGRESS
 from survey_lib.study import cache
 
 # Students hold copies of the notebooks, so whatever a released notebook imports must stay where it is.
@@ -58,24 +59,35 @@ def test_the_command_blocks_no_import(tmp_path):
     )
 
 
-def test_a_kernel_is_compiled_afresh_when_one_that_it_calls_changes(copy):
+def test_a_kernel_is_compiled_afresh_when_a_step_in_another_file_changes(copy):
     code = """
-from survey_lib.dral import ordinal, respondent
-print(respondent.answer_probability(ordinal.Margins((0.0, 0.0), (1.0, 1.0, 1.0, 1.0)), True, False))
+import numpy as np
+from survey_lib.dral import probit
+entries = probit.Entries(*np.zeros((3, 1), dtype=int))
+print(probit.probabilities(entries, np.zeros(1), np.array([[-99.0, 0.0]]), np.zeros(1))[0].round(6))
 """
     assert python(code, copy.parent) == "0.5\n"
     source = copy / "_utils" / "normal.py"
-    source.write_text(source.read_text("utf-8").replace("return _CDF[i, 0]", "return 0.25 + _CDF[i, 0]"), "utf-8")
-    assert python(code, copy.parent) == "0.75\n"
+    text = source.read_text("utf-8")
+    source.write_text(text.replace("return _CDF[i, 0]", "return 0.5 * _CDF[i, 0]"), "utf-8")
+    assert python(code, copy.parent) == "0.25\n"
+
+
+BEST = "import numpy as np; from survey_lib._utils.argmax import best; best(np.ones(2), np.ones(2, bool))"
+
+
+def test_only_the_first_use_says_that_it_is_compiling(copy, monkeypatch):
+    monkeypatch.delenv(TEXT_PROGRESS)
+    code = f"import sys; sys.stderr = sys.stdout; {BEST}; best(np.ones(2, int), np.ones(2, bool))"
+    assert [python(code, copy.parent).count("Compiling") for _ in range(2)] == [1, 0]
 
 
 def test_two_versions_of_numba_keep_their_compiled_code_apart(copy):
     """If they shared files, one process could load the other version's code while a second was replacing it."""
-    call = "from survey_lib._utils import normal; normal.cdf(0.0)"
     environment = f"import os; os.environ['NUMBA_CACHE_DIR'] = {str(copy / 'compiled')!r}"
-    python(f"{environment}; {call}", copy.parent)
+    python(f"{environment}; {BEST}", copy.parent)
     first = {path: path.read_bytes() for path in copy.rglob("*.nb[ci]")}
-    python(f"{environment}; import numba; numba.__version__ += '1'; {call}", copy.parent)
+    python(f"{environment}; import numba; numba.__version__ += '1'; {BEST}", copy.parent)
     assert first and all(path.read_bytes() == code for path, code in first.items())
 
 

@@ -91,10 +91,10 @@ class NeuralNetworkBaseline(AdaptiveRegressionBaseline):
         # Keep float64. In float32, training magnifies rounding until the predictions depend on the processor.
         standard = (filled[rows] - self.means_) / self._sd
         self.network_ = MLPRegressor(
-            hidden_layer_sizes=(256,), alpha=3, learning_rate_init=0.002, max_iter=4, random_state=self.random_state
+            hidden_layer_sizes=(256,), alpha=3, learning_rate_init=0.002, max_iter=8, random_state=self.random_state
         )
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", message=".*Maximum iterations")  # longer training predicts hardly better
+            warnings.filterwarnings("ignore", message=".*Maximum iterations")  # longer training predicts no better
             self.network_.fit(np.hstack([standard * shown, shown]), standard)
 
     def _expected(self, levels: np.ndarray, by_regression: np.ndarray) -> np.ndarray:
