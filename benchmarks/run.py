@@ -20,7 +20,7 @@ from statistics import median
 
 import pandas as pd
 
-from survey_lib import Study, plots, simulate
+from survey_lib import CalibratedDRAL, Form, Study, plots, simulate
 
 HERE = Path(__file__).parent
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
@@ -36,10 +36,10 @@ def measure(*command: object) -> dict:
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def clock(*command: object) -> tuple[float, float]:
+def clock(*command: object, **environment: str) -> tuple[float, float]:
     """Elapsed and processor seconds."""
     before, start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
-    subprocess.run(list(map(str, command)), check=True, capture_output=True)
+    subprocess.run(list(map(str, command)), env=os.environ | environment, check=True, capture_output=True)
     return time.perf_counter() - start, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
@@ -68,16 +68,38 @@ def calls(folder: Path) -> Rows:
 
 
 def commands(folder: Path) -> Rows:
+    def row(what: str, *arguments: object, repeats: int = 1, **environment: str) -> tuple[str, float, str]:
+        runs = [
+            clock(COMMAND, *arguments, "--out", tempfile.mkdtemp(dir=folder), **environment) for _ in range(repeats)
+        ]
+        elapsed, processor = map(median, zip(*runs, strict=True))
+        return what, elapsed, f"{processor:.1f} s of processor time"
+
+    def wave(n: int, d: int) -> Path:
+        table = simulate(n, d, n_levels=5, random_state=7).responses.to_frame().astype("int8") + 1
+        table.to_csv(folder / "wave.csv", index=False)
+        return folder / "wave.csv"
+
     for code in ("import pandas", "import survey_lib", "from survey_lib import DRAL"):
         yield f"`{code}`", median(clock(sys.executable, "-c", code)[0] for _ in range(5)), ""
     yield "`survey-lib --help`", median(clock(COMMAND, "--help")[0] for _ in range(5)), ""
-    for n, d, repeats in [(500, 30, 3), (60_000, 690, 1)]:
-        table = simulate(n, d, n_levels=5, random_state=7).responses.to_frame().astype("int8") + 1
-        table.to_csv(folder / "wave.csv", index=False)
-        runs = [clock(COMMAND, "shorten", folder / "wave.csv", "--out", folder / f"{n}-{i}") for i in range(repeats)]
-        elapsed, processor = map(median, zip(*runs, strict=True))
-        yield f"`shorten`, {n:,} x {d}, five levels", elapsed, f"{processor:.1f} s of processor time"
-    yield "`make reproduce`, after set-up", clock(COMMAND, "reproduce", "--out", folder / "default")[0], ""
+    yield row(
+        "The first `shorten`, 500 x 30, compiling included", "shorten", wave(500, 30), NUMBA_CACHE_DIR=str(folder)
+    )
+    for n, d, repeats in [(500, 30, 3), (500, 300, 3), (5000, 300, 1), (60_000, 690, 1)]:
+        yield row(f"`shorten`, {n:,} x {d}", "shorten", wave(n, d), repeats=repeats)
+
+    people = simulate(10_500, 300, n_levels=5, random_state=7).responses
+    form = Form(CalibratedDRAL().fit(people.take(slice(500))), 20)
+    form.model.save(folder / "model.json")
+    (folder / "form.json").write_bytes(form.files()["form.json"])
+    for n in (1000, 10_000):
+        form.simulate(people.take(slice(500, 500 + n))).to_csv(folder / "answers.csv", index_label="_id")
+        yield row(f"`estimate`, {n:,} x 300", "estimate", folder, folder / "answers.csv")
+
+
+def reproduce(folder: Path) -> Rows:
+    yield "`make reproduce`, after set-up", clock(COMMAND, "reproduce", "--out", folder)[0], ""
 
 
 def protocol(folder: Path) -> Rows:
@@ -118,7 +140,7 @@ def duration(seconds: float) -> str:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (peers, calls, scaling, commands, protocol)}
+    parts = {part.__name__: part for part in (peers, calls, scaling, commands, reproduce, protocol)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mirt-python", default=sys.executable, help="a Python with mirt 1.2.0 and pandas")
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="an Rscript with mirt and mirtCAT")

@@ -18,7 +18,6 @@ responses = survey_lib.simulate(int(n), int(d)).responses.thin(float(p), np.rand
 start = time.perf_counter()
 model.fit(responses)
 result = {"answers": int((responses.levels >= 0).sum()), "fit s": time.perf_counter() - start}
-result["sweeps"] = len(model.trace_) if name == "DRAL" else model.n_sweeps
 result["process MB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 tracemalloc.start()  # tracing slows a fit, so memory gets a short one of its own

@@ -334,8 +334,10 @@ class Interview:
         """
         if self.constraints.scores is None:
             raise ValueError("there are no scores: pass scores= to interview()")
-        table = self.constraints.estimate_scores(self.levels, self.bayesian_belief)
-        return pd.DataFrame(table, pd.Index(self.constraints.scores.names), ["estimate", "standard_error"])
+        return pd.DataFrame(self._scores(), pd.Index(self.constraints.scores.names), ["estimate", "standard_error"])
+
+    def _scores(self) -> np.ndarray:
+        return self.constraints.estimate_scores(self.levels[None], [self.bayesian_belief])[0]
 
     @property
     def belief(self) -> Belief:
@@ -390,7 +392,7 @@ class Interview:
             return True
         if self.target_standard_error is None:
             return False
-        _, standard_errors = self.constraints.estimate_scores(self.levels, self.bayesian_belief).T
+        _, standard_errors = self._scores().T
         return not (standard_errors > self.target_standard_error).any()
 
     def _check_stopping_rule(self) -> None:

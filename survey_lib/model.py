@@ -250,10 +250,8 @@ class SurveyModel(BaseEstimator):
         index, rows = self._rows_of(partial)
         constraints = self.constraints_.narrowed(scores=scores)
         columns = pd.MultiIndex.from_product([list(scores), ["estimate", "standard_error"]])
-        table = np.empty((len(rows), len(columns)))
-        for i, levels in enumerate(rows if scores else []):
-            table[i] = constraints.estimate_scores(levels, self._posterior(levels)).ravel()
-        return pd.DataFrame(table, index, columns)
+        table = constraints.estimate_scores(rows, map(self._posterior, rows)) if scores else np.empty(0)
+        return pd.DataFrame(table.reshape(len(rows), len(columns)), index, columns)
 
     def save(self, path: str | Path) -> None:
         """Write the model as JSON, for `load_model`. Only `DRAL` and `CalibratedDRAL` can be saved.

@@ -58,7 +58,7 @@ class FixedFormBaseline(Baseline):
     def solve(self, asked: np.ndarray) -> Fit:
         # w = (C_OO + ridge)^-1 C_Oj
         with_asked = self.covariance_[asked]
-        weights = np.linalg.solve(self._penalised[asked][:, asked], with_asked)
+        weights = np.linalg.inv(self._penalised[asked][:, asked]) @ with_asked
         intercept = self.means_ - self.means_[asked] @ weights
         residual_variance = self.covariance_.diagonal() - (weights * with_asked).sum(axis=0)
         return Fit(intercept, weights, residual_variance)

@@ -4,7 +4,7 @@ Its methods take one respondent's `levels` (-1 = no answer) and `history` (the p
 """
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -169,10 +169,14 @@ class Constraints:
         probabilities[np.isnan(self.completed(levels, belief.expected))] = np.nan
         return probabilities
 
-    def estimate_scores(self, levels: np.ndarray, belief: WithProbabilities) -> np.ndarray:
-        """(scores, 2): each score's estimate and standard error."""
+    def estimate_scores(self, rows: np.ndarray, beliefs: Iterable[WithProbabilities]) -> np.ndarray:
+        """(n, scores, 2): each score's estimate and standard error, from the levels and beliefs of n respondents."""
         assert self.scores is not None
-        estimates = self.scores.of(self.completed(levels, belief.expected))
-        standard_errors = np.sqrt(belief.covariance().variance_of(self.scores.matrix))
-        standard_errors[np.isnan(estimates)] = np.nan
-        return np.column_stack([estimates, standard_errors])
+        expected = np.empty(rows.shape)
+        variances = np.empty((len(rows), len(self.scores.names)))
+        for i, belief in enumerate(beliefs):
+            expected[i] = belief.expected
+            variances[i] = belief.covariance().variance_of(self.scores.matrix)
+        estimates = self.scores.of(self.completed(rows, expected))
+        standard_errors = np.where(np.isnan(estimates), np.nan, np.sqrt(variances))
+        return np.stack([estimates, standard_errors], axis=2)

@@ -22,7 +22,7 @@ def completed(form: Form, answers: pd.DataFrame) -> pd.DataFrame:
 
     columns: list[tuple] = [(name, answers[name].to_numpy()) for name in bookkeeping.COLUMNS[1:5] if name in answers]
     if scores := constraints.scores:
-        scored = np.array([constraints.estimate_scores(row, model.condition(row)) for row in given])
+        scored = constraints.estimate_scores(given, map(model.condition, given))
         for s, name in enumerate(scores.names):
             whole = np.where(np.isnan(scored[:, s, 0]), 3, (given[:, scores.members[s]] < 0).any(axis=1))
             columns += [(name, scored[:, s, 0].round(3)), (f"{name} (standard error)", scored[:, s, 1].round(3))]

@@ -117,8 +117,8 @@ class Fold:
         outcome = self._outcome(work.core | work.probed, work.inclusion_probability, self.model.expected)
         if self.constraints.scores is None:
             return outcome
-        scored = [self.constraints.estimate_scores(levels, self.model.condition(levels)) for levels in work.levels]
-        return outcome._replace(standard_errors=np.array(scored)[:, :, 1])
+        scored = self.constraints.estimate_scores(work.levels, map(self.model.condition, work.levels))
+        return outcome._replace(standard_errors=scored[:, :, 1])
 
     def take_start(self, longest: int, n_core: int, n_probes: int, seed: int = 0) -> Outcome:
         """The first `n_core` questions of the longest core, and then probes."""
