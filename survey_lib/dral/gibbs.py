@@ -113,6 +113,7 @@ class Sampler:
                 self._draw_members()
 
     def sweep(self, with_thresholds: bool) -> None:
+        """Draw the traits and biases. `with_thresholds` also draws the thresholds, styles and questions' scales."""
         ratings = probit.ratings(self.entries, self.s, self.t, self.bias)
         if with_thresholds and self.n_levels.max() > 2:
             self._draw_thresholds(ratings)

@@ -49,7 +49,7 @@ def _expected_and_jacobian(items: ItemParameters, moments: PredictiveMoments) ->
         for k in range(size):
             for j in range(len(codes)):
                 total = 0.0
-                for c in range(np.uint64(first[j]), np.uint64(first[j + 1])):
+                for c in range(np.uint64(first[j]), np.uint64(first[j + 1])):  # unsigned indices are quicker
                     total += density[c] * slope[k, c]
                 jacobian[g, k, j] = total
     return expected, jacobian

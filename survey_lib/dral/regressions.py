@@ -40,7 +40,7 @@ def draw_rows(
                 w[k] += y * features[row, k]
 
         is_complete = start[i + 1] - start[i] == len(features)
-        is_shared = is_complete and len(precision) < len(draws)
+        is_shared = is_complete and len(precision) < len(draws)  # not if every row has a prior of its own
         factor = shared_factors[prior] if is_shared else own_factor
         if not (is_shared and is_ready[prior]):
             gram = _gram(features, partner[start[i] : start[i + 1]], full_gram, scratch)

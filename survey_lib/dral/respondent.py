@@ -35,7 +35,9 @@ from survey_lib.dral.ordinal import (
     without_site,
 )
 
-SWEEPS = 100  # at most; EP on one respondent needs about four
+# At most; EP on one respondent needs about four. Kernels get it as an argument, since numba would compile `condition`
+# afresh for a constant.
+SWEEPS = 100
 FLOOR = 1e-9  # no level is ever impossible
 
 
