@@ -10,7 +10,7 @@ import survey_lib as sl
 from survey_lib import diagrams, plots
 from survey_lib.claims import savings
 from survey_lib.experiment import Protocol
-from survey_lib.form.form import count_probes
+from survey_lib.form.probes import count_probes
 from survey_lib.outputs import csv_bytes
 from survey_lib.validation.folds import Fold
 

@@ -20,6 +20,7 @@ from .dral.model import DRAL
 from .dral.saved import load_model
 from .form import Form, load_form, toplines
 from .form.answers import read_answers
+from .form.matching import match
 from .interview import Interview
 from .model import SurveyModel
 from .reading import read_responses
@@ -62,6 +63,7 @@ __all__ = [
     "load_dataset",
     "load_form",
     "load_model",
+    "match",
     "read_answers",
     "read_responses",
     "simulate",

@@ -65,4 +65,5 @@ MISTAKES = {
     "13.1": [(" / (np.diag(C) + 1e-12)", ""), ("** 2).sum(axis=0)", ").sum(axis=0) ** 2"), ("axis=0", "")],
     "14.1": [("f + (y - f) / pi", "y"), ("f + (y - f) / pi", "y / pi"), ("), f, f", "), 0, f")],
     "14.2": [("(1 / pi - 1)", "(1 / pi)"), ("(1 - explained)", "explained"), ("(1 - explained)", "1")],
+    "16.1": [(" + (1 - P) * (1 - V)", ""), ("mean(axis=1)", "sum(axis=1)"), ("(1 - V)", "V")],
 }  # fmt: skip

@@ -71,7 +71,7 @@ def save(page, folder):
 def visit(context, url):
     page = context.new_page()
     page.goto(url)
-    page.wait_for_selector("#tools button")
+    page.wait_for_selector("button")
     return page
 
 

@@ -178,4 +178,8 @@ PHRASES = {
         f"{(leads()['low'] < 0).sum()} of the 12 intervals include zero.",
         f"Its error is {irt('mirtCAT')} `CalibratedDRAL`'s, and DRAL's is {irt('DRAL')}.",
     ],
+    "16_voting_advice": [
+        f"{pick('matches', length=10)['adaptive']:.0%} of people, where the usual short form finds it for "
+        f"{pick('matches', length=10)['fixed alone']:.0%}",
+    ],
 }

@@ -1,6 +1,5 @@
 """`make site`: build the notebooks, the docs and the API reference into site/, with no network."""
 
-import json
 import shutil
 import sys
 import tempfile
@@ -10,10 +9,10 @@ from pathlib import Path
 import nbformat
 from sphinx.cmd.build import build_main
 
-from survey_lib import Interview
+from survey_lib import Form
 from survey_lib.commands import exercises, slides
 from survey_lib.outputs.pages import TEMPLATES
-from survey_lib.study.stored import policy_model
+from survey_lib.study.stored import policy_model, stored
 
 HERE, ROOT = Path(__file__).parent, Path(__file__).parents[2]
 # The pages keep their places, so that a link which works in the repository works on the site.
@@ -25,21 +24,11 @@ FOLDED = {
 }  # fmt: skip
 
 
-def branches(interview: Interview) -> dict:
-    """Every way that a yes/no interview can go: the percentages so far, the next question, and a branch an answer."""
-    node: dict = {"chances": (100 * interview.predict()).round().astype(int).tolist()}
-    if (question := interview.next_question()) is not None:
-        node["ask"] = j = interview.position(question)
-        node["next"] = [branches(interview.after(j, level)) for level in (0, 1)]
-    return node
-
-
-def survey_data() -> str:
-    model = policy_model()
-    statements = [question.wording for question in model.questions_]
-    tree = branches(model.interview(max_questions=LENGTH))
-    survey = {"statements": statements, "length": LENGTH, "tree": tree}
-    return f"const SURVEY = {json.dumps(survey, separators=(',', ':'))};"
+def survey_page() -> bytes:
+    """The page of notebook 16. It takes the place of survey.md's, and opens with its words."""
+    title, *paragraphs = (HERE / "survey.md").read_text(encoding="utf-8").removeprefix("# ").split("\n\n")
+    words = {"title": title, "introduction": "\n\n".join(" ".join(text.split()) for text in paragraphs)}
+    return Form(policy_model(), LENGTH, purpose="people", profiles=stored("parties"), words=words).page()
 
 
 def on_the_page(cell: nbformat.NotebookNode) -> Iterator[nbformat.NotebookNode]:
@@ -69,7 +58,11 @@ def chapter(path: Path) -> nbformat.NotebookNode:
 
 def downloads() -> dict[str, bytes]:
     course = {f"course/{name}": content for name, content in exercises.course().items()}
-    return course | {"course.zip": exercises.zipped(course), "slides.html": slides.page().encode()}
+    return course | {
+        "course.zip": exercises.zipped(course),
+        "slides.html": slides.page().encode(),
+        "survey.html": survey_page(),
+    }
 
 
 def build(out: Path) -> int:
@@ -82,7 +75,6 @@ def build(out: Path) -> int:
         (source / "notebooks").mkdir()
         for path in ROOT.glob("notebooks/*.ipynb"):
             nbformat.write(chapter(path), source / "notebooks" / path.name)
-        (source / "static" / "survey_data.js").write_text(survey_data(), encoding="utf-8")
         # myst-nb leaves its working files beside the pages, so they are built in the scratch folder and then copied.
         pages, doctrees = Path(scratch) / "pages", Path(scratch) / "doctrees"
         status = build_main(["-W", "-q", "-b", "html", "-d", str(doctrees), str(source), str(pages)])

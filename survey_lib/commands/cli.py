@@ -52,6 +52,20 @@ def parser() -> Parser:
     shorten = command("shorten", "from your own answers to a report, a model and a branching form", "shortened")
     shorten.add_argument("data", metavar="FILE", help=FORMATS)
     shorten.add_argument(
+        "--for",
+        dest="purpose",
+        type=str.lower,
+        choices=["people", "population", "both"],
+        help="to give each person their result, to publish figures, or some of each (default: both)",
+    )
+    shorten.add_argument(
+        "--match",
+        dest="profiles",
+        default="",
+        metavar="FILE",
+        help="for people: rank these profiles, each a row with its name and then its answers",
+    )
+    shorten.add_argument(
         "--questions", type=length, default=0, metavar="K", help="the length (default: as recommended)"
     )
     for flag, name, meaning in [("--require", "required", "always ask"), ("--never-ask", "excluded", "only predict")]:
@@ -59,7 +73,7 @@ def parser() -> Parser:
             flag, dest=name, action="append", default=[], metavar="COLUMN", help=f"{meaning} this; repeatable"
         )
     shorten.add_argument(
-        "--probes", type=probes, metavar="N|all", help="how many are drawn at random (default: a fifth of the length)"
+        "--probes", type=probes, metavar="N|all", help="for both: how many are drawn at random (default: a fifth)"
     )
     shorten.add_argument(
         "--min-per-score", type=int, default=0, metavar="N", help="ask at least this many of each score's questions"

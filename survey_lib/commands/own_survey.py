@@ -12,12 +12,23 @@ from survey_lib.outputs.folder import LEDGER
 
 SHORTEN, ESTIMATE = "12_your_own_survey", "15_estimates"
 SHORTENED = ["model.json", "first_wave.json", "form.json", "form.csv", "form.html", "form.xlsx", "form.surveyjs.json"]
-ESTIMATED = ["toplines.csv", "crosstabs.csv", "completed.csv", "adjusted.csv", "drift.csv", "interviews.csv"]
+ESTIMATED = [
+    "tables.xlsx",
+    "toplines.csv",
+    "crosstabs.csv",
+    "completed.csv",
+    "adjusted.csv",
+    "drift.csv",
+    "interviews.csv",
+]
 
 
-def shorten(out: str, data: str, declare: str | dict, pool: list[str], **options: Any) -> None:
+def shorten(
+    out: str, data: str, declare: str | dict, pool: list[str], purpose: str | None, profiles: str, **options: Any
+) -> None:
     """A report, a model and a form for the user's own survey."""
-    files = {"data": _absolute(data), "pool": list(map(_absolute, pool))}
+    files = {"data": _absolute(data), "pool": list(map(_absolute, pool)), "profiles": _absolute(profiles)}
+    options["purpose"] = purpose or ("people" if profiles else "both")
     options["declare"] = _absolute(declare) if isinstance(declare, str) else declare
     _run(SHORTEN, files | options, Folder(out), SHORTENED, "A shorter survey")
 
@@ -41,7 +52,8 @@ def _run(name: str, parameters: dict[str, Any], folder: Folder, names: list[str]
     folder.claim([*names, "report.html", kept])
     with tempfile.TemporaryDirectory() as scratch:
         with chain.Kernel(has_workers=False) as kernel:
-            notebook, failure = chain.execute(chain.find(name), parameters | {"out": scratch}, kernel)
+            places = {"out_as_typed": str(folder.path), "out": scratch}
+            notebook, failure = chain.execute(chain.find(name), parameters | places, kernel)
         files = {path.name: path.read_bytes() for path in Path(scratch).iterdir() if path.name != LEDGER}
     for cell in notebook.cells:
         if "injected-parameters" in cell.metadata.get("tags", []):
@@ -52,7 +64,7 @@ def _run(name: str, parameters: dict[str, Any], folder: Folder, names: list[str]
         folder.write("notebooks/failed.ipynb", nbformat.writes(notebook).encode())
         raise chain.NotebookError(f"{failure} (see {folder.path / 'notebooks' / 'failed.ipynb'})")
     files[kept] = nbformat.writes(notebook).encode()
-    files["report.html"] = report.render({name: notebook}, title, lesson=False).encode()
+    files["report.html"] = report.render({name: notebook}, title, lesson=False, beside=names).encode()
     folder.write_all(keeping_earlier_form(folder, files))
     headlines = [cell for cell in notebook.cells if "headline" in cell.metadata.get("tags", [])]
     print("\n".join("".join(output.get("text", "") for output in cell.outputs) for cell in headlines), end="")

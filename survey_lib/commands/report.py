@@ -44,10 +44,11 @@ def code(source: str) -> str:
     return pygments.highlight(source, PythonLexer(), HtmlFormatter())
 
 
-def render(notebooks: Mapping[str, Any], title: str, lesson: bool) -> str:
+def render(notebooks: Mapping[str, Any], title: str, lesson: bool, beside: Collection[str] = ()) -> str:
     """A `lesson` shows its code, and the cells tagged "lesson"; otherwise the page has prose and results only.
 
-    Several notebooks are each folded away, below their headline results and a gallery of the filed figures.
+    Several notebooks are each folded away, below their headline results and a gallery of the filed figures. Where the
+    prose names a file that is `beside` the report, that is a link.
     """
     figures = {
         output.metadata["file"]: output
@@ -67,6 +68,8 @@ def render(notebooks: Mapping[str, Any], title: str, lesson: bool) -> str:
         return re.sub(r"Figure (\d+)", link, table)
 
     def text(source: str) -> str:
+        for file in beside:
+            source = source.replace(f"`{file}`", f"[`{file}`]({file})")
         return prose(source if lesson else re.sub(r"^# \w+\. ", "# ", source), notebooks)  # a report is no chapter
 
     return TEMPLATES.get_template("report.html").render(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from survey_lib.form import records
-from survey_lib.form.fieldwork import marked, marks
+from survey_lib.form.fieldwork import corrected, marked, marks
 from survey_lib.form.form import Form
 from survey_lib.form.identity import TEXTS, merged, with_texts
 from survey_lib.form.respondents import one_for_each_person
@@ -61,7 +61,7 @@ def read_answers(form: Form, *paths: str | Path, repeats: str = "") -> pd.DataFr
     if repeats == "count":  # also those that an interviews.csv marks
         saves.loc[(saves["_finished"] == "repeat") & (saves["_interview"] != ""), "_finished"] = "yes"
     interviews = one_for_each_person(merged(saves), repeats).assign(_form=form.id)
-    marking = [name for name in ("_probes", "_declined") if name in interviews]
+    marking = [name for name in ("_probes", "_declined", "_corrections") if name in interviews]
     return interviews[[*form.model.names_, *marking, "_form", "_started", "_ended", "_finished", "_interview"]]
 
 
@@ -125,6 +125,9 @@ def _from_page(form: Form, frame: pd.DataFrame) -> pd.DataFrame:
     for name in ("_probes", "_declined"):
         if name in frame:
             table[name] = marks(marked(frame[name], len(questions)))
+    if "_corrections" in frame:
+        corrected(frame["_corrections"], questions)  # refuses any that this form does not offer
+        table["_corrections"] = frame["_corrections"].fillna("")
     return table.assign(**with_texts(frame.filter(TEXTS)))
 
 

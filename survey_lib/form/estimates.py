@@ -127,12 +127,19 @@ class Interviews:
         since: pd.DataFrame | None = None,
     ) -> pd.DataFrame:  # fmt: skip
         """See `Form.estimate`."""
-        if what not in ("means", "shares", "scores"):
-            raise ValueError(f'what must be "means", "shares" or "scores", not {what!r}')
+        if what not in ("means", "shares", "nets", "scores"):
+            raise ValueError(f'what must be "means", "shares", "nets" or "scores", not {what!r}')
         sample = Sample.of(self.index, weights, by)
         figures = self._score_figures(sample) if what == "scores" else self._question_figures(sample, what)
         found = table(figures, sample.labels)
         return found if since is None else with_change(found, since)
+
+    def bases(self, weights: pd.Series | None = None, by: pd.Series | None = None) -> pd.DataFrame:
+        """How many in each group would answer each question, with weights that average 1. It has a row a question."""
+        sample = Sample.of(self.index, weights, by)
+        sizes = [self._base(j, sample).size for j in range(len(self.questions))]
+        mean_weight = sample.weights[sample.weights > 0].mean()
+        return pd.DataFrame(sizes, [question.name for question in self.questions]) / mean_weight
 
     def _question_figures(self, sample: Sample, what: str) -> Iterator[Figure]:
         for j, question in enumerate(self.questions):
@@ -244,8 +251,8 @@ def toplines(
         Survey weights, on the index of `full.people`.
     by : Series, optional
         Each respondent's group, on the same index, for a crosstab.
-    what : {"means", "shares", "scores"}, default "means"
-        Each question's mean code, the share who chose each level, or each score's mean.
+    what : {"means", "shares", "nets", "scores"}, default "means"
+        As for `Form.estimate`.
     scores : dict, optional
         The scale scores, if they are not those declared in `full`.
 

@@ -48,6 +48,18 @@ def marked(column: pd.Series, n_questions: int) -> np.ndarray:
     return chosen
 
 
+def corrected(column: pd.Series, questions: Sequence[Question]) -> np.ndarray:
+    """The levels that people chose in place of predictions, or -1. "q3=1" is the code 1 for the third question."""
+    levels = np.full((len(column), len(questions)), -1, dtype=np.int8)
+    for row, text in zip(levels, column.astype(object).fillna(""), strict=True):
+        for number, code in re.findall(r"q(\d+)=(-?[\d.]+)", str(text).lower()):
+            j = int(number) - 1
+            if not 0 <= j < len(questions) or float(code) not in questions[j].codes:
+                raise ValueError(f"{column.name} holds q{number}={code}, which this form does not offer")
+            row[j] = questions[j].codes.index(float(code))
+    return levels
+
+
 def _design(
     cores: Cores, skips: SkipLogic, askable: np.ndarray, n_probes: int, levels: np.ndarray
 ) -> tuple[np.ndarray, ...]:

@@ -25,8 +25,8 @@ KEPT = ["question", "code", "group", "estimate", "low", "high"]
 LEAST_GROUP, MOST_GROUPS = 30, 60  # a smaller group's totals could give a person away
 
 
-def first_wave_bytes(full: Responses) -> bytes:
-    """For everybody, and by each background column."""
+def first_wave_bytes(full: Responses, survey: str = "") -> bytes:
+    """For everybody, and by each background column. `survey` is the name that reports will give it."""
     breakdowns: dict[str, pd.Series] = {}
     for name, column in full.people.items():
         sizes = column.value_counts()
@@ -38,6 +38,7 @@ def first_wave_bytes(full: Responses) -> bytes:
     content = {
         "format": FORMAT,
         "version": VERSION,
+        "survey": survey,
         "weighted": full.weights is not None,
         "respondents": len(full),
         "questions": [{"name": question.name, "codes": question.codes} for question in full.questions],
@@ -99,6 +100,7 @@ class FirstWave:
         path, self.obstacle = Path(folder) / "first_wave.json", ""
         self._stored: dict[str, Any] = {"by": {}}
         stored = json.loads(path.read_bytes()) if path.exists() else None
+        self.survey: str = (stored or {}).get("survey", "")
         if stored is None:
             self.obstacle = "the folder has no first_wave.json"
         elif stored["version"] > VERSION:
@@ -114,7 +116,7 @@ class FirstWave:
         if what in breakdown:  # scores; and before version 3, every table
             found = pd.DataFrame(**breakdown[what])
             return found.astype(dict.fromkeys(found.columns.difference(["question", "code", "group"]), float))
-        if what == "scores" or not breakdown:
+        if what == "scores" or "totals" not in breakdown:
             return None
         figures: list[Figure] = []
         for question, totals in zip(self._stored["questions"], breakdown["totals"], strict=True):

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,15 @@ import numpy as np
 import pandas as pd
 
 from survey_lib._utils.arguments import require_count
-from survey_lib.constraints import Constraints
 from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.dral.saved import load_model
-from survey_lib.form import estimates, export, fieldwork
+from survey_lib.form import estimates, export, fieldwork, result
 from survey_lib.form.fieldwork import Fieldwork
+from survey_lib.form.probes import asked_first, count_probes, probes_for
 from survey_lib.form.tree import Node, Tree
+from survey_lib.labels import page_words
+from survey_lib.reading.profiles import read_profiles
+from survey_lib.reading.read import Source
 from survey_lib.responses import Responses, levels_for
 from survey_lib.scores import Keys
 
@@ -47,6 +50,15 @@ class Form:
         Always ask these, first. Filter questions are required too, if they fit.
     excluded : list of names, optional
         Never ask these.
+    purpose : {"both", "people", "population"}, default "both"
+        A form for people has no probes, and its page ends with the respondent's own result. One for the population has
+        all probes. One for both has `probes`.
+    profiles : str, Path or DataFrame, optional
+        For people: the parties, candidates or products to rank, as `read_profiles` takes them.
+    first_wave : Responses, optional
+        For people: the respondents whose scores the page shows beside their own.
+    words : dict, optional
+        The form's `language` and `title`, and any of its own words. By default they follow the questions' language.
     tree : Tree, optional
         A core that has been grown already, to be followed by `probes`. `load_form` passes the stored one.
 
@@ -54,6 +66,8 @@ class Form:
     ----------
     length, probes : int
         As worked out. The length is never more than the questions that can be asked.
+    profiles : DataFrame or None
+        The profiles' codes, which `match` takes.
 
     Examples
     --------
@@ -78,6 +92,10 @@ class Form:
         budget: int = 2000,
         required: Sequence[Hashable] = (),
         excluded: Sequence[Hashable] = (),
+        purpose: str = "both",
+        profiles: Source | None = None,
+        first_wave: Responses | None = None,
+        words: Mapping[str, str] | None = None,
         tree: Tree | None = None,
     ) -> None:
         if not isinstance(model, BayesianModel):
@@ -87,10 +105,15 @@ class Form:
             )
         require_count("length", length, 1)
         require_count("budget", budget, 1)
+        probes = probes_for(purpose, probes, matching=profiles is not None)
         options: dict[str, Any] = {"excluded": excluded, "scores": scores, "min_per_score": min_per_score}
         constraints = model.interview(max_questions=length, required=required, **options).constraints
         self.model = model
         self.scores = constraints.scores.keys if constraints.scores else {}
+        self.declared_words = dict(words or {})
+        self.words = page_words.words_for(export.texts(model.questions_), self.declared_words)
+        self.profiles = None if profiles is None else read_profiles(profiles, model.questions_)
+        self._result = result.comparisons(self.scores, first_wave, self.profiles) if purpose == "people" else None
         if tree is None:
             self.length = min(length, int(constraints.askable.sum()))
             first = asked_first(constraints, self.length)
@@ -213,8 +236,9 @@ class Form:
             Survey weights, on the index of `answers`.
         by : Series, optional
             Each respondent's group, on the same index, for a crosstab.
-        what : {"means", "shares", "scores"}, default "means"
-            Each question's mean code, the share who chose each level, or each score's mean.
+        what : {"means", "shares", "nets", "scores"}, default "means"
+            Each question's mean code, the share who chose each level, the shares in its top two and bottom two levels
+            if it has four or more, or each score's mean.
         since : DataFrame, optional
             The same table for the first wave, from `toplines`. This adds the change, and its interval.
 
@@ -247,13 +271,17 @@ class Form:
         return self.read(answers).adjusted(weights)
 
     @cached_property
+    def questions(self) -> list[dict[str, Any]]:
+        """The questions as respondents see them, and as form.json has them."""
+        return export.described(self.model.questions_, self.askable, self.words)
+
+    @cached_property
     def _content(self) -> dict[str, Any]:
-        questions = export.described(self.model.questions_, self.askable)
-        return {"length": self.length, "probes": self.probes, "questions": questions, "nodes": self.nodes}
+        return {"length": self.length, "probes": self.probes, "questions": self.questions, "nodes": self.nodes}
 
     @cached_property
     def id(self) -> str:
-        """Changes with anything that the respondents would see. Every saved interview carries it."""
+        """Changes with the questions, their wording or their order. Every saved interview carries it."""
         return "f" + hashlib.sha256(json.dumps(self._content).encode()).hexdigest()[:11]
 
     def files(self) -> dict[str, bytes]:
@@ -266,7 +294,19 @@ class Form:
             form.surveyjs.json.
         """
         scores = {name: list(key.items()) for name, key in self.scores.items()}
-        return export.files({"format": FORMAT, "version": VERSION, "id": self.id, **self._content, "scores": scores})
+        stored = {"format": FORMAT, "version": VERSION, "id": self.id, **self._content, "scores": scores}
+        return export.files(stored | {"words": self.declared_words, "result": self._result}, self.words, self.page())
+
+    def page(self) -> bytes:
+        """Export the page alone.
+
+        Returns
+        -------
+        bytes
+            form.html, which needs no other file and sends nothing.
+        """
+        shown = self._result and result.for_page(self.model, self.tree, self.length, self.scores, self._result)
+        return export.page({"id": self.id, **self._content, "result": shown}, self.words)
 
     def table(self) -> pd.DataFrame:
         """Lay the tree out for somebody who will program it by hand.
@@ -277,30 +317,6 @@ class Form:
             A row for each answer at each node, as in form.csv.
         """
         return export.table(self._content)
-
-
-def asked_first(constraints: Constraints, length: int) -> list[int]:
-    """The required questions and, if there is space for them too, all the filter questions."""
-    skip_logic, askable = constraints.skip_logic, constraints.askable
-    with_filters = skip_logic.with_filters([*constraints.required, *(j for j in skip_logic.filters if askable[j])])
-    return with_filters if len(with_filters) < length and askable[with_filters].all() else constraints.required
-
-
-def count_probes(probes: int | str | None, length: int, fixed: int) -> int:
-    """`fixed` questions are required, or owed to scores."""
-    free = max(length - fixed, 0)
-    if probes is None:
-        return min(max(1, round(length / 5)), free)
-    if probes == "all":
-        return free
-    if isinstance(probes, str):
-        raise ValueError(f'probes must be a number or "all", not {probes!r}')
-    require_count("probes", probes, 0)
-    if probes > free:
-        raise ValueError(
-            f"{probes} probes do not fit: the form asks {length} questions, and {fixed} of them are required"
-        )
-    return probes
 
 
 def load_form(folder: str | Path) -> Form:
@@ -350,10 +366,15 @@ def _rebuild(stored: dict[str, Any], model: BayesianModel) -> Form:
     askable = np.array([question.get("askable", True) for question in stored["questions"]])
     scores = {name: dict(key) for name, key in stored.get("scores", {}).items()}
     tree = Tree(stored["nodes"], model.constraints_.skip_logic, askable)
-    form = Form(model, stored["length"], probes=stored.get("probes", 0), scores=scores, tree=tree)
+    probes, words = stored.get("probes", 0), stored.get("words")
+    form = Form(model, stored["length"], probes=probes, scores=scores, words=words, tree=tree)
+    form._result = stored.get("result")
+    if form._result and form._result["profiles"]:
+        codes = {profile["name"]: profile["codes"] for profile in form._result["profiles"]}
+        form.profiles = pd.DataFrame.from_dict(codes, "index", float, model.names_)
     if stored["version"] > 1:
         # Keep the wording that was fielded, and so the id, even if this release would lay it out differently.
-        form._content["questions"] = stored["questions"]
+        form.questions = stored["questions"]
         if form.id != stored["id"]:
             raise ValueError("it has been edited")
     return form

@@ -58,15 +58,26 @@ class Tree:
     def nodes(self) -> list[Node]:
         return [self.node(number) for number in range(len(self._nodes))]
 
-    def walk(self, levels: np.ndarray) -> list[int]:
-        """The questions put to a respondent with these levels; -1 declines."""
+    @property
+    def reached(self) -> np.ndarray:
+        """A mask of the questions that somebody can be asked."""
+        planned = [j for node in self.nodes for j in node.get("list", [node.get("ask")])]
+        return np.isin(np.arange(len(self.askable)), planned)
+
+    def branch(self, levels: np.ndarray) -> tuple[list[int], list[int]]:
+        """The questions on which the tree branches for a respondent with these levels, and the list that follows."""
         asked: list[int] = []
         node = self.node(0)
         while "ask" in node:
             asked.append(node["ask"])
             following = node["next"][levels[asked[-1]]]
             node = {"list": []} if following is None else self.node(following)
-        for j in node["list"]:
+        return asked, node["list"]
+
+    def walk(self, levels: np.ndarray) -> list[int]:
+        """The questions put to a respondent with these levels; -1 declines."""
+        asked, listed = self.branch(levels)
+        for j in listed:
             if j not in self.skips.filtered or self.skips.is_open(j, _only(asked, levels)):
                 asked.append(j)
         return asked

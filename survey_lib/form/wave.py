@@ -4,14 +4,18 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from survey_lib.form import banner
 from survey_lib.form.answers import read_answers
 from survey_lib.form.completed import completed
 from survey_lib.form.disclosure import publishable
 from survey_lib.form.first_wave import LEAST_GROUP, MOST_GROUPS, FirstWave
 from survey_lib.form.form import load_form
+from survey_lib.form.published import Tables
 from survey_lib.form.respondents import join_people
+from survey_lib.form.tables import LEAST_FOR_NETS
 from survey_lib.labels import listed
 from survey_lib.outputs import csv_bytes
 from survey_lib.reading import read_people
@@ -47,17 +51,46 @@ class Wave:
             if self.people[name].nunique() > MOST_GROUPS:
                 raise ValueError(f"{name!r} has too many groups for a crosstab: the limit is {MOST_GROUPS}")
         self.first_wave = FirstWave(folder, weighted=bool(weight))
+        self.survey = self.form.declared_words.get("title") or self.first_wave.survey or Path(folder).resolve().name
+        self._figures: dict[str, pd.DataFrame] = {}
         self._publishable = publishable(self.interviews, self.weights, {name: self.people[name] for name in self.by})
 
+    def figures(self, by: str = "") -> pd.DataFrame:
+        """Scores, means, shares and nets, with their bases and their change since the first wave."""
+        if by not in self._figures:
+            interviews, weights = self._publishable[by][:2] if by else (self.interviews, self.weights)
+            groups, tables = self.people[by] if by else None, []
+            bases, has_nets = interviews.bases(weights, groups), self.form.model.n_levels_.max() >= LEAST_FOR_NETS
+            for what in ["scores"] * bool(self.form.scores) + ["means", "shares"] + ["nets"] * bool(has_nets):
+                table = interviews.estimate(weights, groups, what=what, since=self.first_wave.table(what, by))
+                base = (
+                    np.nan if what == "scores" else bases.loc[table["question"][:: bases.shape[1]]].to_numpy().ravel()
+                )
+                tables.append(
+                    table.assign(what=what.removesuffix("s"), by=by, base=np.where(table["note"] == "", base, np.nan))
+                )
+            self._figures[by] = pd.concat(tables, ignore_index=True)
+        return self._figures[by]
+
     def table(self, by: str = "") -> pd.DataFrame:
-        """Scores, means and shares, with the change since the first wave."""
-        interviews, weights = self._publishable[by][:2] if by else (self.interviews, self.weights)
-        groups, tables = self.people[by] if by else None, []
-        for what in ["scores"] * bool(self.form.scores) + ["means", "shares"]:
-            table = interviews.estimate(weights, groups, what=what, since=self.first_wave.table(what, by))
-            tables.append(table.assign(what=what.removesuffix("s"), by=by))
-        table = pd.concat(tables, ignore_index=True)
+        """Scores, means and shares, as the CSV files have them."""
+        table = self.figures(by).query("what != 'net'").drop(columns="base").infer_objects()
         return table[[*COLUMNS, *table.columns.difference([*COLUMNS, "note"], sort=False), "note"]]
+
+    @property
+    def about(self) -> list[str]:
+        """The survey, the form and the weight."""
+        form, weights = self.form, self.weights
+        return [
+            f"Survey: {self.survey}",
+            f"Form: {form.id}, with {form.length} of its {len(form.questions)} questions, {form.probes} at random",
+            f"Weight: {'none' if weights is None else weights.name}",
+        ]
+
+    @cached_property
+    def tables(self) -> Tables:
+        figures = {by: self.figures(by) for by in ["", *self.by]}
+        return Tables(self.about, banner.columns(figures), banner.tables(self.form, figures))
 
     @cached_property
     def toplines(self) -> pd.DataFrame:
@@ -80,7 +113,7 @@ class Wave:
         tables = {"toplines.csv": self.toplines.drop(columns=["by", "group"]), "crosstabs.csv": self.crosstabs}
         tables = {name: table.round(4) for name, table in (tables | {"drift.csv": self.drift}).items()}
         tables |= {name: pd.concat([table.index.to_frame(), table], axis=1) for name, table in by_person.items()}
-        return {name: csv_bytes(table) for name, table in tables.items()}
+        return {name: csv_bytes(table) for name, table in tables.items()} | {"tables.xlsx": self.tables.workbook()}
 
     def _without_change(self, by: str) -> list:
         """The groups that have figures, but no change in any of them."""
@@ -123,4 +156,4 @@ class Wave:
             )
         else:
             lines.append(f"No drift was found, in the {len(self.drift)} questions with enough probes to test.")
-        return "\n\n".join(lines)
+        return "\n\n".join(["\n".join(self.about), *lines])

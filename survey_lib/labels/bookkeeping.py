@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-COLUMNS = ("_id", "_form", "_started", "_ended", "_finished", "_probes", "_declined", "_interview")
+COLUMNS = ("_id", "_form", "_started", "_ended", "_finished", "_probes", "_declined", "_interview", "_corrections")
 RECORD = "survey-lib|"  # opens the cell in which a platform exports a whole interview
 SET_ASIDE = ("repeat", "rejected", "discarded")  # under `_finished`: interviews that are not even learned from
 

@@ -60,7 +60,7 @@ def fold(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", letters))
 
 
-def listed(names: Iterable, most: int = 8) -> str:
+def listed(names: Iterable, most: int = 8, separator: str = ", ") -> str:
     """For a sentence: "A, B, C and 12 more"."""
     texts = [str(name) for name in names]
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if texts[most:] else "")
+    return separator.join(texts[:most]) + (f" and {len(texts) - most} more" if texts[most:] else "")

@@ -11,7 +11,7 @@ from survey_lib.labels import as_number, is_dont_know, name_key, normalise
 from survey_lib.reading import cells, conditions, evidence, people, remarks
 from survey_lib.reading.batteries import LONE
 from survey_lib.reading.cells import Coded
-from survey_lib.reading.declarations import Declarations, by_column, listed, matching
+from survey_lib.reading.declarations import Declarations, by_column, listed, matching, relabelled
 from survey_lib.reading.derived import SUM
 from survey_lib.reading.entry import BACKGROUND, ID, QUESTION, WEIGHT, Coding, Entry, left_out
 from survey_lib.reading.table import Column, Table
@@ -43,8 +43,7 @@ class Codebook:
         self.entries = {column.name: _without_missing(column, entry) for column, entry in weighed.items()}
         self.entries |= {name: Entry(QUESTION, "as declared", coding) for name, coding in codings.items()}
         for name, labels in by_column(declared.labels, names).items():
-            coding = replace(self.entries[name].coding, labels=tuple(map(str, listed(labels))))
-            self.entries[name] = replace(self.entries[name], coding=coding)
+            self.entries[name] = replace(self.entries[name], coding=relabelled(name, self.entries[name].coding, labels))
         for name in (set(names) - set(chosen)) | set(matching(declared.exclude, names)):
             self.entries[name] = left_out("left out on request")
         for role, wanted in ((BACKGROUND, declared.background), (WEIGHT, declared.weight), (ID, declared.id)):
@@ -146,7 +145,8 @@ class Codebook:
         n_strays = dict(zip(names, strays.sum(axis=0).tolist(), strict=True))
         n_unsure = dict(zip(names, (~applies & (levels >= 0)).sum(axis=0).tolist(), strict=True))
         account = remarks.account(self, questions, n_strays, n_unsure)
-        return Responses(levels, tuple(questions), self._notes(questions, n_strays), roles, who, scores, account)
+        notes = self._notes(questions, n_strays)
+        return Responses(levels, tuple(questions), notes, roles, who, scores, account, dict(self.declared.words))
 
     def _as_fielded(self, question: Question) -> Question:
         """In the language that its questionnaire showed."""

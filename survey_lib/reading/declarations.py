@@ -3,11 +3,12 @@
 import re
 import tomllib
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from survey_lib.labels import as_number, name_key
+from survey_lib.labels import as_number, name_key, normalise, page_words
+from survey_lib.reading.cells import NO_YES
 from survey_lib.reading.entry import Coding
 from survey_lib.reading.files import WORKBOOKS
 
@@ -22,10 +23,11 @@ class Declarations:
     missing: Sequence[Any] | Mapping[str, Sequence[Any]] = ()
     questions: Sequence[Mapping[str, Any]] = ()
     wording: Mapping[str, str] = field(default_factory=dict)
-    labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    labels: Mapping[str, Sequence[str] | Mapping[str, str]] = field(default_factory=dict)
     instructions: Mapping[str, str] = field(default_factory=dict)
     conditions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     scores: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    words: Mapping[str, str] = field(default_factory=dict)
     id: str | None = None
     weight: str | None = None
     background: Sequence[str] = ()
@@ -35,9 +37,10 @@ class Declarations:
     questionnaire: str | Path | None = None
 
     def __post_init__(self) -> None:
-        for name in ("scales", "wording", "labels", "instructions", "conditions", "scores"):
+        for name in ("scales", "wording", "labels", "instructions", "conditions", "scores", "words"):
             if not isinstance(getattr(self, name), Mapping):
                 raise ValueError(f"{name} must be a table")
+        page_words.require_known(self.words)
         if not all(isinstance(entry, Mapping) and listed(entry.get("columns", [])) for entry in listed(self.questions)):
             raise ValueError("each entry of questions needs its columns")
         for name in ("sheet", "encoding"):
@@ -138,6 +141,7 @@ def _coding(columns: list, **settings: Any) -> Coding:
     if sum(bool(listed(settings.get(kind) or [])) for kind in ("scale", "slider", "ticks", "options")) != 1:
         raise ValueError(f"{where} needs one of scale, slider, ticks and options")
     coding: dict[str, Any] = {key: tuple(listed(value)) for key, value in settings.items()}
+    coding.pop("labels", None)
     coding["others_missing"] = bool(settings.get("others_missing"))
     scale = settings.get("scale", ())
     numbers = [as_number(code) for code in (scale.values() if isinstance(scale, Mapping) else listed(scale))]
@@ -154,4 +158,24 @@ def _coding(columns: list, **settings: Any) -> Coding:
     if len(ends) != 2 or ends[0] is None or ends[1] is None or ends[0] >= ends[1]:
         raise ValueError(f"{where}: a slider is its two ends, such as [0, 100]")
     coding["ticks"] = tuple(columns) if settings.get("ticks") else ()
-    return Coding(**coding)
+    return relabelled(columns[0], Coding(**coding), settings.get("labels", ()))
+
+
+def relabelled(name: Hashable, coding: Coding, labels: Any) -> Coding:
+    """`labels` lists the words of every option, or maps some of the options to new words."""
+    own = coding.options or coding.scale or (NO_YES if coding.ticks else ())
+    if isinstance(labels, Mapping):
+        shown = list(map(str, coding.labels if len(coding.labels) == len(own) else own))
+        place = {normalise(option): k for options in (own, shown) for k, option in enumerate(options)}
+        for old, new in labels.items():
+            if normalise(old) not in place:
+                raise ValueError(f"the labels of {name!r} rename {old!r}, but its options are {', '.join(shown)}")
+            shown[place[normalise(old)]] = new
+        labels = shown
+    labels = tuple(map(str, listed(labels)))
+    if coding.options and labels and len(labels) != len(own):
+        raise ValueError(
+            f"{name!r} has {len(own)} options ({', '.join(map(str, own))}), but {len(labels)} labels: give one for "
+            f'each in that order, or rename some, as in {{ "{own[0]}" = "New words" }}'
+        )
+    return replace(coding, labels=labels)

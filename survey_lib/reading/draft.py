@@ -157,6 +157,7 @@ def _tables(codebook: Codebook) -> Iterator[str]:
         "scores": "Scores to aim at, with -1 for a reversed question: Calm = { Q1 = 1, Q4 = -1 }",
         "wording": 'What the form asks, where the file\'s own wording will not do: Q1 = "How calm are you?"',
         "instructions": 'A line under the question: "Q*" = "Think of the last week."',
+        "words": 'The form\'s own words, if they are not right already: language = "de", title = "Our survey"',
     }
     for key, example in examples.items():
         yield f"\n# {example}\n[{key}]"

@@ -68,6 +68,20 @@ def _read_zipped(path: Path, encoding: str | None) -> Table:
         raise ValueError(f"it is damaged, locked with a password, or not a zip file ({error})") from None
 
 
+def read_rows(path: Path) -> list[list[str]]:
+    """Every cell of a small CSV or Excel file, with nothing taken for a heading or a total."""
+    if not path.is_file():
+        raise ValueError("no such file")
+    check_bytes(path.stat().st_size)
+    if path.suffix.lower() in (*UNREAD, *packages.READSTAT, *packages.R, ".zip"):
+        raise ValueError("save it as CSV or Excel (.xlsx)")
+    text = _sheet_as_csv(path, None) if path.suffix.lower() in WORKBOOKS else decoded(path, None)[0]
+    try:
+        return list(csv.reader(io.StringIO(text, newline=None), delimiter=head(text)[0], skipinitialspace=True))
+    except csv.Error as error:
+        raise ValueError(error) from None
+
+
 def read_sheets(path: Path) -> dict[str, list[list]]:
     return {name: sheet.to_python() for name, sheet in _sheets(path, None).items()}
 

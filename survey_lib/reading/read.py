@@ -45,11 +45,14 @@ def read_responses(path: Source, **declarations: Any) -> Responses:
     instructions : dict, optional
         For each column, smaller text to show beside it.
     labels : dict, optional
-        For each column, the words of its options. Two labels for a longer scale are its ends.
+        For each column, the words of its options. Two labels for a longer scale are its ends. A dict renames
+        only those that it lists.
     conditions : dict, optional
         Skip logic. For each column, ``{filter question: the answers that lead on}``, or a list of those if any will do.
     scores : dict, optional
         For each scale score, ``{column: 1}``, with -1 to reverse a column. `shorten` aims at these.
+    words : dict, optional
+        A form's `language` and `title`, and any of its own words, such as ``{"back": "Previous"}``.
     id : str, optional
         The column that tells respondents apart. It becomes the index of the result's `people`.
     weight : str, optional
@@ -88,7 +91,7 @@ def read_responses(path: Source, **declarations: Any) -> Responses:
 def read_with_doubts(path: Source, **declarations: Any) -> tuple[Responses, list[str]]:
     """`read_responses`, with the sentences of its warning returned instead."""
     codebook = read_codebook(path, **declarations)
-    with _naming(path):
+    with naming(path):
         return codebook.responses(), remarks.doubts(codebook)
 
 
@@ -116,7 +119,7 @@ def read_codebook(path: Source, **declarations: Any) -> Codebook:
     """
     declared = Declarations(**{key: value for key, value in declarations.items() if value is not None})
     defined = questionnaires.read_fields(Path(declared.questionnaire)) if declared.questionnaire else None
-    with _naming(path):
+    with naming(path):
         table = files.read_table(path, declared.sheet, declared.encoding)
         rows.drop_trial_runs(table)
         rows.drop_repeats(table)
@@ -127,7 +130,7 @@ def read_codebook(path: Source, **declarations: Any) -> Codebook:
 
 
 @contextmanager
-def _naming(path: Source) -> Iterator[None]:
+def naming(path: Source) -> Iterator[None]:
     """Every refusal is a ValueError that names the file."""
     try:
         yield
@@ -162,7 +165,7 @@ def read_people(path: Source, id: str = "", weight: str = "", background: Sequen
     >>> read_people(pd.DataFrame({"who": ["007", "008"], "w": [0.5, 1.5]}), weight="w")["w"].to_dict()
     {'007': 0.5, '008': 1.5}
     """
-    with _naming(path):
+    with naming(path):
         columns = {name_key(column.name): column for column in files.read_table(path, None, None).columns()}
         for name in filter(None, [id, weight, *background]):
             if name_key(name) not in columns:

@@ -92,12 +92,13 @@ def _listed_options(column: Column) -> Entry | None:
         ascending = ascending or not any("," in text for text in cells)
         return question("select all, in one cell", options=tuple(sorted(heads, key=int))) if ascending else None
     after = {a: b for b, a in tails.items()}
+    spelt = {normalise(part): part.strip() for cell in reversed(column.values) for part in SEPARATOR.split(str(cell))}
     options = []
     for head in sorted(heads):
         words = [head]
         while words[-1] in after:
             words.append(after[words[-1]])
-        options.append(", ".join(words).capitalize())
+        options.append(", ".join(spelt.get(normalise(word), word) for word in words))
     return question("select all, in one cell", options=tuple(options))
 
 

@@ -32,6 +32,8 @@ class Responses:
         The scale scores that were declared, as `Interview` takes them.
     remarks : tuple of str, optional
         How the file was read, in plain lines.
+    words : dict, optional
+        The words that were declared for its form, as `Form` takes them.
 
     Examples
     --------
@@ -56,6 +58,7 @@ class Responses:
     people: pd.DataFrame = field(default_factory=pd.DataFrame)
     scores: Mapping[str, Mapping[Hashable, int]] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
+    words: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         levels = np.asarray(self.levels)

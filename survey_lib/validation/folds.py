@@ -15,7 +15,8 @@ from survey_lib.baselines.ridge import FixedFormBaseline
 from survey_lib.dral.calibrated import CalibratedDRAL
 from survey_lib.form import fieldwork
 from survey_lib.form.fixed_list import fixed_list
-from survey_lib.form.form import Form, asked_first
+from survey_lib.form.form import Form
+from survey_lib.form.probes import asked_first
 from survey_lib.responses import Responses
 
 MAX_ROWS, MAX_ANSWERS = 10_000, 2_000_000  # to train on; more would take long and add little
@@ -134,14 +135,18 @@ class Fold:
     def _covariance(self) -> Covariance:
         return Covariance.of(self.regression.covariance_)
 
-    def take_fixed(self, length: int) -> Outcome:
-        """Everybody goes down one list, passing over what does not apply, until they have been asked enough."""
+    def fixed_order(self, length: int) -> np.ndarray:
+        """The best fixed form's list. It is longer than the form if skip logic may pass over some of it."""
         constraints = self.constraints
         size = length + len(constraints.skip_logic.filtered)
         objective = constraints.objective(np.full(self.levels.shape[1], -1))
         first = np.array(self._first[:size], dtype=int)
-        order = fixed_list(self._covariance, objective, constraints.askable, size, first, constraints.quota([]))
-        applies = constraints.skip_logic.open(self.levels)[:, order]
+        return fixed_list(self._covariance, objective, constraints.askable, size, first, constraints.quota([]))
+
+    def take_fixed(self, length: int) -> Outcome:
+        """Everybody goes down one list, passing over what does not apply, until they have been asked enough."""
+        order = self.fixed_order(length)
+        applies = self.constraints.skip_logic.open(self.levels)[:, order]
         asked = np.zeros(self.levels.shape, dtype=bool)
         asked[:, order] = applies & (applies.cumsum(axis=1) <= length)
         return self._outcome(asked, asked * 1.0, lambda rows: [self.regression.guess(row).expected for row in rows])

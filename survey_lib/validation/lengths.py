@@ -10,13 +10,14 @@ import pandas as pd
 from survey_lib._utils import progress
 from survey_lib.claims import Gap, gap
 from survey_lib.constraints.skip_logic import SkipLogic
-from survey_lib.form.form import count_probes
+from survey_lib.form.probes import count_probes
 from survey_lib.responses import Responses
 from survey_lib.scores import Scores
 from survey_lib.validation.folds import Fold, Outcome, fit_all, folds, training_sample
 
 ADAPTIVE, FIXED = "Adaptive form", "Best fixed form"
 LONGEST = 60  # questions, unless more are asked for
+POOR_PREDICTION = 0.1  # of the variance explained
 
 
 class Validation:
@@ -149,15 +150,30 @@ class Validation:
         tables = []
         with progress.bar(self.longest + 1, "length", desc="Testing", delay=2) as bar:
             for k in range(self.longest + 1):
-                for name, outcome in ((ADAPTIVE, self._nearly(k, self.options["probes"])), (FIXED, self.fixed(k))):
+                for name, outcome in ((ADAPTIVE, self.nearly(k, self.options["probes"])), (FIXED, self.fixed(k))):
                     tables.append(pd.DataFrame({"method": name, "k": k, "whole": self.loss(outcome)}))
                 bar.update()
         return pd.concat(tables).rename_axis("trial").reset_index()
 
-    def _nearly(self, length: int, wanted: int | str | None) -> Outcome:
-        """`outcome`, but quicker: the core is the start of the longest one."""
+    def nearly(self, length: int, wanted: int | str | None) -> Outcome:
+        """`outcome`, but quicker: the core is the start of the longest one.
+
+        Parameters
+        ----------
+        length : int
+            The form's length.
+        wanted : int, "all" or None
+            Its probes.
+
+        Returns
+        -------
+        Outcome
+            As for `outcome`.
+        """
         fixed = self.folds[0].fixed
         probes = count_probes(min(wanted, max(length - fixed, 0)) if isinstance(wanted, int) else wanted, length, fixed)
+        if length - probes > self.longest:
+            return self.outcome(length, probes=probes)
         return _stack(fold.take_start(self.longest, length - probes, probes, self.seed) for fold in self.folds)
 
     def recovers(self, outcome: Outcome) -> Gap:
@@ -198,8 +214,18 @@ class Validation:
         Returns
         -------
         int
-            The length beyond which a question recovers less than its own share, 1 / d, of the variance.
+            The length beyond which a question recovers less than its own share, 1 / d, of the variance. If the answers
+            can hardly be predicted, it is the whole questionnaire.
         """
+        return self._best_length() if self.is_predictable else self.folds[0].n_askable
+
+    @cached_property
+    def is_predictable(self) -> bool:
+        """Do predictions explain a tenth of the unasked answers' variance, at the best length or with half asked?"""
+        half = min(max(len(self.questions) // 2, self.shortest), self.longest)
+        return any(self._explained(self.nearly(k, 0)) >= POOR_PREDICTION for k in (self._best_length(), half))
+
+    def _best_length(self) -> int:
         recovered = self.recovered()
         gain = (recovered - recovered.index / len(self.questions)).loc[self.shortest :]
         return int(gain.idxmax()) if len(gain) else self.shortest
@@ -234,7 +260,9 @@ class Validation:
         float
             The share of the unasked answers' variance that the predictions explain.
         """
-        outcome = self.outcome(length)
+        return self._explained(self.outcome(length))
+
+    def _explained(self, outcome: Outcome) -> float:
         after, before = (
             np.nansum(e**2 * self.importance * ~outcome.asked) for e in (outcome.errors, self.nothing_asked.errors)
         )
@@ -306,7 +334,7 @@ class Validation:
         fixed, rows = self.folds[0].fixed, {}
         chosen, most = (count_probes(probes, length, fixed) for probes in (self.options["probes"], "all"))
         for probes in sorted({0, chosen, count_probes(None, length, fixed), most // 2, most}):
-            outcome = self.outcome(length) if probes == chosen else self._nearly(length, probes)
+            outcome = self.outcome(length) if probes == chosen else self.nearly(length, probes)
             margins = self.margins(outcome, sample_size)
             known = margins.dropna() if probes else margins[:0]
             rows[probes] = self.recovers(outcome).estimate, known.median(), known.max(), margins.count()

@@ -11,15 +11,22 @@ import pandas as pd
 
 from survey_lib.form.export import surveyjs, xlsform
 from survey_lib.labels import bookkeeping
+from survey_lib.labels.page_words import Words, is_right_to_left, without_select_all
 from survey_lib.outputs import csv_bytes
 from survey_lib.outputs.pages import TEMPLATES
+from survey_lib.reading.cells import NO_YES
 from survey_lib.responses import Question
 from survey_lib.responses.conditions import translate
 
 _GRID = re.compile(r"(?P<stem>.+?)(?: ?\[(?P<a>.+)\]| - (?P<b>.+))", re.DOTALL)  # "Rate [Tea]", "Rate - Tea"
 
 
-def described(questions: Sequence[Question], askable: np.ndarray) -> list[dict[str, Any]]:
+def texts(questions: Sequence[Question]) -> list[str]:
+    """All that a respondent reads of each question."""
+    return [" ".join([q.wording or str(q.name), q.instruction, *q.labels]) for q in questions]
+
+
+def described(questions: Sequence[Question], askable: np.ndarray, words: Words) -> list[dict[str, Any]]:
     """The questions as form.json lists them."""
     position = {question.name: j for j, question in enumerate(questions)}
 
@@ -39,12 +46,23 @@ def described(questions: Sequence[Question], askable: np.ndarray) -> list[dict[s
             entry |= {"stem": grid["stem"], "item": grid["a"] or grid["b"]}
         if question.instruction:
             entry["instruction"] = question.instruction
+        if grid and len(question.codes) == 2:
+            entry |= _one_box(entry, grid)
+        if question.labels == NO_YES:  # the reader's words for a tick box
+            entry["options"] = [words["no"], words["yes"]]
         if question.dont_know:
             entry["dont_know"] = question.dont_know
         if question.asked_if:
             entry["asked_if"] = translate(question.asked_if, by_position, joined)
         found.append(entry)
     return found
+
+
+def _one_box(entry: dict[str, Any], grid: re.Match) -> dict[str, str]:
+    """The wording for one option of a select-all question, which is now asked on its own."""
+    stem = without_select_all(grid["stem"])
+    wording = {key: without_select_all(entry[key]) for key in ("stem", "instruction") if key in entry}
+    return wording | {"text": entry["text"].replace(grid["stem"], stem, 1).strip()}
 
 
 def _options(question: Question) -> list[str]:
@@ -55,17 +73,24 @@ def _options(question: Question) -> list[str]:
     return [text if text.startswith(n) else f"{n} – {text}" for n, text in zip(numbers, question.options, strict=True)]
 
 
-def files(form: dict[str, Any]) -> dict[str, bytes]:
-    header = csv_bytes(
-        pd.DataFrame(columns=[*bookkeeping.COLUMNS, *(question["name"] for question in form["questions"])])
-    )
+def files(form: dict[str, Any], words: Words, page: bytes) -> dict[str, bytes]:
+    worded = form | {"words": words}
     return {
         "form.json": json.dumps(form).encode(),
         "form.csv": csv_bytes(table(form)),
-        "form.html": TEMPLATES.get_template("form.html").render(form=form, header=header.decode()).encode(),
-        "form.xlsx": xlsform.workbook(form),
-        "form.surveyjs.json": json.dumps(surveyjs.survey(form)).encode(),
+        "form.html": page,
+        "form.xlsx": xlsform.workbook(worded),
+        "form.surveyjs.json": json.dumps(surveyjs.survey(worded)).encode(),
     }
+
+
+def page(form: dict[str, Any], words: Words) -> bytes:
+    """Only a page with a result screen has corrections to save."""
+    columns = [name for name in bookkeeping.COLUMNS if form["result"] or name != "_corrections"]
+    header = csv_bytes(pd.DataFrame(columns=[*columns, *(question["name"] for question in form["questions"])]))
+    right_to_left = is_right_to_left(" ".join([q["text"], *q["options"]]) for q in form["questions"])
+    template = TEMPLATES.get_template("page/page.html")
+    return template.render(form=form, words=words, header=header.decode(), right_to_left=right_to_left).encode()
 
 
 def table(form: dict[str, Any]) -> pd.DataFrame:

@@ -14,8 +14,7 @@ from typing import Any, NamedTuple
 
 from survey_lib.responses.conditions import ALL, ANY, Condition, Several
 
-DECLINED, DECLINE_LABEL = 99, "Prefer not to answer"
-ID_LABEL = "Your id, if you were given one"
+DECLINED = 99
 JOINER = "\u2060"  # has no width, and parts characters that would otherwise be read as markup
 WIDTH = 5  # of "q0003", and of a node's number
 
@@ -45,10 +44,10 @@ def rows(form: dict[str, Any]) -> list[Row]:
     return [*found, Row("", 0, "")]
 
 
-def choices(question: dict[str, Any]) -> list[tuple[int, str]]:
+def choices(question: dict[str, Any], decline: str = "") -> list[tuple[int, str]]:
     """Each option's number in the record, and its text."""
     dont_know = [(DECLINED * k, text) for k, text in enumerate(question.get("dont_know", ()), start=2)]
-    return [*enumerate(question["options"], start=1), *dont_know, (DECLINED, DECLINE_LABEL)]
+    return [*enumerate(question["options"], start=1), *dont_know, (DECLINED, decline)]
 
 
 def condition(stored: dict[str, Any]) -> Condition:

@@ -13,7 +13,7 @@ PLACE = 7  # digits in an index into a table
 
 
 def survey(form: dict[str, Any]) -> dict[str, Any]:
-    rows, questions = slots.rows(form), form["questions"]
+    rows, questions, words = slots.rows(form), form["questions"], form["words"]
     tables = {
         **_table("plans", [row.plan for row in rows]),
         **_table("following", [row.following for row in rows]),
@@ -33,9 +33,10 @@ def survey(form: dict[str, Any]) -> dict[str, Any]:
     who = "iif({respondent} empty, '', {respondent})"
     own = "'seed ' + {seed} + ' at ' + {started}"
     record = f"'{RECORD}{form['id']}|' + {history[0]} + '|' + {history[1]} + '|' + {who} + '|' + {own}"
-    opening = [{"type": "text", "name": "respondent", "title": slots.ID_LABEL}, *hidden, seed, started]
+    opening = [{"type": "text", "name": "respondent", "title": _literal(words["your_id"])}, *hidden, seed, started]
     return {
-        "title": "Questionnaire",
+        "title": _literal(words["title"]),
+        "locale": words["language"].lower(),  # of its own buttons
         "showPrevButton": False,  # a slot would keep its answer while its question changed
         "showQuestionNumbers": False,
         "calculatedValues": [{"name": name, "expression": expression} for name, expression in _values(form)],
@@ -47,6 +48,11 @@ def survey(form: dict[str, Any]) -> dict[str, Any]:
             *({"name": f"slot{k}", "elements": list(_slot(form, k))} for k in range(1, form["length"] + 1)),
         ],
     }
+
+
+def _literal(text: str) -> str:
+    """SurveyJS would fill in {braces}."""
+    return text.replace("{", "{" + JOINER)
 
 
 def _table(name: str, texts: list[str]) -> dict[str, str]:
@@ -141,7 +147,8 @@ def _layouts(form: dict[str, Any]) -> dict[tuple, list[int]]:
     """The numbers of the questions that have each set of options, with an aside or without."""
     layouts: dict[tuple, list[int]] = {}
     for j, question in enumerate(form["questions"]):
-        layouts.setdefault((tuple(slots.choices(question)), bool(slots.heading(question)[1])), []).append(j + 1)
+        choices = tuple(slots.choices(question, form["words"]["decline"]))
+        layouts.setdefault((choices, bool(slots.heading(question)[1])), []).append(j + 1)
     return layouts
 
 
@@ -156,5 +163,5 @@ def _slot(form: dict[str, Any], k: int) -> Iterator[dict[str, Any]]:
             "type": "radiogroup", "name": name, "title": f"{{title{k}}}", "isRequired": True,
             "description": f"{{aside{k}}}" if has_aside else "",
             "visibleIf": f"{numbers} contains {{number{k}}}",
-            "choices": [{"value": number, "text": text.replace("{", "{" + JOINER)} for number, text in choices],
+            "choices": [{"value": number, "text": _literal(text)} for number, text in choices],
         }  # fmt: skip

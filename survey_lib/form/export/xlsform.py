@@ -1,15 +1,13 @@
 """The form as XLSForm, for KoboToolbox and ODK. The tree and the wording are lists in its choices sheet."""
 
-import io
 import re
-import zipfile
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any
 
 from survey_lib.form.export import slots
 from survey_lib.form.export.slots import JOINER, WIDTH
 from survey_lib.labels.bookkeeping import RECORD
+from survey_lib.outputs.workbook import Workbook
 from survey_lib.responses.conditions import ANY, translate
 
 SURVEY = [
@@ -28,33 +26,19 @@ CHOICES = ["list_name", "name", "label", "question", "title", "aside", "opens", 
 
 
 def workbook(form: dict[str, Any]) -> bytes:
-    import openpyxl
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.writer.excel import ExcelWriter
-
-    def as_text(sheet: Any, value: Any) -> Any:
-        if not str(value).startswith("="):
-            return value
-        cell = WriteOnlyCell(sheet, value)
-        cell.data_type = "s"
-        return cell
-
-    book = openpyxl.Workbook(write_only=True)
-    settings = {"form_title": "Questionnaire", "form_id": form["id"], "version": "1", "style": "pages"}
+    settings = {"form_title": plain(form["words"]["title"]), "form_id": form["id"], "version": "1", "style": "pages"}
     sheets = [
         ("survey", SURVEY, _survey(form)),
         ("choices", CHOICES, _choices(form)),
         ("settings", list(settings), [settings]),
     ]
+    book = Workbook()
     for name, columns, rows in sheets:
-        sheet = book.create_sheet(name)
+        sheet = book.sheet(name)
         sheet.append(columns)
         for row in rows:
-            sheet.append([as_text(sheet, row.get(column)) for column in columns])
-    book.properties.created = book.properties.modified = datetime(2000, 1, 1)
-    content = io.BytesIO()
-    ExcelWriter(book, zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED)).save()
-    return content.getvalue()
+            sheet.append([book.cell(sheet, row.get(column)) for column in columns])
+    return book.to_bytes()
 
 
 def plain(text: str) -> str:
@@ -88,7 +72,7 @@ def _opens(question: dict[str, Any]) -> str:
 
 def _choices(form: dict[str, Any]) -> Iterator[dict]:
     for j, question in enumerate(form["questions"]):
-        for number, text in slots.choices(question):
+        for number, text in slots.choices(question, form["words"]["decline"]):
             yield {
                 "list_name": "options",
                 "name": f"{slots.code(j)}_{number}",
@@ -119,7 +103,7 @@ def _calculate(name: str, calculation: str) -> dict:
     return {"type": "calculate", "name": name, "calculation": calculation}
 
 
-def _slot(k: int, history: str) -> Iterator[dict]:
+def _slot(k: int, history: str, form: dict[str, Any]) -> Iterator[dict]:
     """Asks the question ${ask k}, if there is one, and adds the answer to the history."""
     ask = f"${{ask{k}}}"
     yield _calculate(f"title{k}", _look_up("questions", ask, "title"))
@@ -127,7 +111,7 @@ def _slot(k: int, history: str) -> Iterator[dict]:
     yield {
         "type": "select_one options", "name": f"answer{k}", "label": f"${{title{k}}}", "hint": f"${{aside{k}}}",
         "relevant": f"{ask} != ''", "required": "yes", "choice_filter": f"question = {ask}",
-        "constraint": f"starts-with(., {ask})", "constraint_message": "An earlier answer changed. Please choose again.",
+        "constraint": f"starts-with(., {ask})", "constraint_message": plain(form["words"]["choose_again"]),
     }  # fmt: skip
     yield _calculate(f"history{k}", f"if({ask} = '', {history}, concat({history}, ${{answer{k}}}, ','))")
 
@@ -135,7 +119,7 @@ def _slot(k: int, history: str) -> Iterator[dict]:
 def _survey(form: dict[str, Any]) -> Iterator[dict]:
     yield {"type": "start", "name": "start"}
     yield {"type": "end", "name": "end"}
-    yield {"type": "text", "name": "respondent", "label": slots.ID_LABEL}
+    yield {"type": "text", "name": "respondent", "label": plain(form["words"]["your_id"])}
     yield _calculate("generated", "once(uuid())")
     n_core, history = form["length"] - form["probes"], "''"
     yield _calculate("node1", f"'n{0:0{WIDTH}}'")
@@ -148,7 +132,7 @@ def _survey(form: dict[str, Any]) -> Iterator[dict]:
         yield _calculate(f"opens{k}", _look_up("questions", planned, "opens"))
         is_open = f"regex({history}, ${{opens{k}}})"
         yield _calculate(f"ask{k}", f"if(string-length({planned}) = {WIDTH} and {is_open}, {planned}, '')")
-        yield from _slot(k, history)
+        yield from _slot(k, history, form)
         following = f"substring-after({row}, 'n')"
         start = f"{WIDTH} * (substring-after(${{answer{k}}}, '_') mod {slots.DECLINED})"
         step = f"if(${{answer{k}}} = '', 'none', concat('n', substr({following}, {start}, {start} + {WIDTH})))"
@@ -163,7 +147,7 @@ def _survey(form: dict[str, Any]) -> Iterator[dict]:
         yield _calculate(f"random{k}", "once(random())")
         yield _calculate(f"start{k}", f"{WIDTH} * int(${{random{k}}} * string-length({pool}) div {WIDTH})")
         yield _calculate(f"ask{k}", f"substr({pool}, {start}, {start} + {WIDTH})")
-        yield from _slot(k, history)
+        yield from _slot(k, history, form)
         yield _calculate(f"pool{k + 1}", f"concat(substr({pool}, 0, {start}), substr({pool}, {start} + {WIDTH}))")
         history = f"${{history{k}}}"
     who = "coalesce(${respondent}, ${generated})"
