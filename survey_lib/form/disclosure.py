@@ -82,8 +82,10 @@ def _to_leave_out(groups: list[np.ndarray]) -> Iterator[np.ndarray | None]:
         return residual / length if length > 1e-6 else np.zeros(n)
 
     for members in groups:
-        for count in (0, FEWEST):
-            lost, kept = np.flatnonzero(members)[:count], members.astype(float)
+        # Leave out nobody; or else any few; or else those who are already close to being singled out.
+        own = np.flatnonzero(members)
+        for lost in (own[:0], own[:FEWEST], own[leverage[own] > 0.5 / FEWEST]):
+            kept = members.astype(float)
             kept[lost] = 0
             direction = new_direction(kept)
             if kept.sum() >= LEAST_ASKED and (leverage + direction**2).max() <= 1 / FEWEST + 1e-9:

@@ -16,7 +16,7 @@ def from_other_answers(model: BayesianModel, work: Fieldwork) -> np.ndarray:
         np.ascontiguousarray(np.where(asked, work.levels, np.int8(-1))) for asked in (work.core, work.probed)
     )
     shared = model.bank_, model.population_, respondent.SWEEPS
-    in_batches(_fill, shared, [core, probes, np.ascontiguousarray(work.probed), f])
+    in_batches(_fill, shared, [core, probes, np.ascontiguousarray(work.probed), f], size=100)
     return f
 
 

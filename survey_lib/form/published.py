@@ -68,7 +68,8 @@ class Tables:
         sheet, about = book.sheet("Tables"), book.sheet("About")
         sheet.column_dimensions["A"].width, about.column_dimensions["A"].width = 60, 110
         sheet.sheet_format.defaultColWidth, sheet.sheet_view.showGridLines = 14, False
-        sheet.freeze_panes = "B2"
+        sheet.freeze_panes, sheet.page_setup.orientation = "B2", "landscape"
+        sheet.sheet_properties.pageSetUpPr.fitToPage, sheet.page_setup.fitToHeight = True, 0  # one page wide
         sheet.append([book.cell(sheet, self.about[0], "note")])
         for table in self.tables:
             for line in self._lines(table):

@@ -68,12 +68,15 @@ def compare(
 ) -> pd.DataFrame:
     """A row for each way. `typical` and `worst` are what `sample_size` interviews are worth, in full ones."""
     rows, ways = {}, outcomes(validation, length)
+    skips = SkipLogic(validation.questions)
+    applies = skips.open(validation.held_out.levels)
     for name, outcome in ways.items():
         each = sample_size * worth(validation, outcome)
-        has_probes = ((outcome.inclusion_probability > 0) & (outcome.inclusion_probability < 1)).any()
-        worths = each if has_probes or outcome.asked.all() else each[:0]
+        # Each fold has a form of its own, so the questions that get a figure are counted in one of them.
+        figures = ((outcome.inclusion_probability > 0) | ~applies)[: len(validation.folds[0].levels)].all(axis=0).sum()
+        worths = each if figures >= validation.folds[0].n_askable - len(skips.filtered) else each[:0]
         rows[name] = {"people": sample_size, "recovered": validation.recovers(outcome).estimate}
-        rows[name] |= {"figures": each.count(), "typical": worths.median(), "worst": worths.min()}
+        rows[name] |= {"figures": figures, "typical": worths.median(), "worst": worths.min()}
         if profiles is not None:
             rows[name]["match"] = best_match_found(validation, outcome.asked, profiles, predict=name != SPLIT)
 
@@ -94,7 +97,7 @@ def readable(comparison: pd.DataFrame) -> pd.DataFrame:
 
     def full_interviews(row: pd.Series) -> str:
         if pd.isna(row["typical"]):
-            return f"only {row['figures']:.0f} of the questions" if row["figures"] else "none"
+            return f"only for {row['figures']:.0f} of the questions" if row["figures"] else "none"
         return f"{row['typical']:,.0f} (at worst {row['worst']:,.0f})"
 
     shown = {

@@ -99,7 +99,9 @@ async function show() {
   else if (current.finished) showEnd();
   else showQuestion(follow(current));
   if (current?.levels.length) button("controls", say("back"), back);
-  if (current?.levels.length && isAnonymous) button("controls", say("again"), () => start());
+  if (current?.levels.length && isAnonymous && form.result) {
+    button(current.finished ? "controls" : "tools", say("again"), () => start());  // away from the answers' buttons
+  }
   if (isInterviewer) showInterviewersTools(interviews);
 }
 
