@@ -72,6 +72,7 @@ figures: setup
 	$(BIN)python benchmarks/leaderboard.py
 	$(BIN)python benchmarks/savings.py
 	$(BIN)python benchmarks/guesses.py
+	$(BIN)python benchmarks/matches.py
 	$(BIN)python tests/refresh.py figures
 
 site: $(DEVELOP)

@@ -29,7 +29,7 @@ STYLES: dict[str, dict[str, Any]] = {
     "letters": {"bold": True, "color": "0072B2"},
     "share": {"number_format": "0%"},
     "mean": {"number_format": "0.00"},
-    "share change": {"number_format": "+0%;-0%;0%"},
+    "share change": {"number_format": "+0.0%;-0.0%;0.0%"},
     "mean change": {"number_format": "+0.00;-0.00;0.00"},
     "share margin": {"number_format": '"±"0.0%', **GREY},
     "mean margin": {"number_format": '"±"0.00', **GREY},
@@ -80,7 +80,7 @@ class Tables:
 
     def _lines(self, table: Table) -> Iterator[list[tuple[Any, str]]]:
         """Each cell of the sheet, with its style."""
-        yield []
+        yield [(" ", "text")]
         yield [(f"{table.name}. {table.wording}" if table.wording else table.name, "title")]
         if table.rows:
             names = [f"{column.group} ({column.letter})" if column.letter else column.group for column in self.columns]
@@ -106,7 +106,7 @@ class Tables:
         if kind == "share":
             yield [("    count", "note"), *(_number(cell.people, "count") for cell in row.cells)]
         if any(cell.above for cell in row.cells + change):
-            yield [("    significant", "note"), *((cell.above, "letters") for cell in row.cells + change)]
+            yield [("    significantly above", "note"), *((cell.above, "letters") for cell in row.cells + change)]
 
 
 def _number(value: float, style: str, blank: str = "") -> tuple[Any, str]:
