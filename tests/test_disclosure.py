@@ -128,3 +128,9 @@ def test_no_combination_of_groups_singles_out_one_or_two_people(seed):
         assert gram.diagonal().min() > 1e-6 and pairs.min() > 1e-6
         published += rows.any(axis=1).sum()
     assert published > 20 * 7  # of the 18 rows for each question, so it is not safe just by being silent
+
+
+def test_five_people_left_over_by_one_column_do_not_empty_the_groups_of_another():
+    people = pd.DataFrame({"gender": ["Other"] * 5 + ["Women"] * 100 + ["Men"] * 96, "town": np.resize([*"abcd"], 201)})
+    found = publishable(Interviews.in_full(SURVEY), None, dict(people.items()))
+    assert (found["town"].interviews.estimate(by=people["town"])["asked"] >= 45).all()

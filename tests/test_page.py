@@ -1,6 +1,7 @@
-"""form.html in a browser, as an interviewer uses it."""
+"""form.html in a browser, as an interviewer or a respondent uses it."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ import pandas as pd
 import psutil
 import pytest
 from conftest import CHROMIUM, routed_form, routed_to
+from pages import answer, hosted, press, save, start, visit
 
 from survey_lib import DRAL, Form, Responses, load_form, read_answers, simulate
 from survey_lib.commands.cli import main
@@ -33,46 +35,6 @@ def form():
 def url(form, tmp_path):
     (tmp_path / "form.html").write_bytes(form.files()["form.html"])
     return (tmp_path / "form.html").as_uri()
-
-
-def press(page, name):
-    """Every press ends with the screen being drawn afresh."""
-    page.evaluate("document.getElementById('tools').append(document.createElement('hr'))")
-    page.get_by_role("button", name=name, exact=isinstance(name, str)).click()
-    page.wait_for_selector("#tools hr", state="detached")
-
-
-def start(page, id):
-    page.fill("#id", id)
-    press(page, "Start")
-
-
-def answer(page, form, levels, count=99):
-    """Answer up to `count` questions. Returns which were asked."""
-    shown = [str(name).replace("[", "").replace("]", "") for name in form.model.names_]
-    page.bring_to_front()
-    asked = []
-    while len(asked) < count and page.inner_text("#progress"):
-        asked.append(j := shown.index(" ".join(page.inner_text("h1").split())))
-        press(
-            page,
-            page.locator("#options button").nth(levels[j]).inner_text() if levels[j] >= 0 else "Prefer not to answer",
-        )
-    return asked
-
-
-def save(page, folder):
-    with page.expect_download() as download:
-        press(page, "Save answers")
-    download.value.save_as(path := folder / download.value.suggested_filename)
-    return path
-
-
-def visit(context, url):
-    page = context.new_page()
-    page.goto(url)
-    page.wait_for_selector("button")
-    return page
 
 
 def test_it_follows_several_filters_and_keeps_dont_know_apart_from_declining(browser, tmp_path):
@@ -160,7 +122,7 @@ def test_two_tabs_on_one_interview_do_not_overwrite_each_other(form, url, browse
     answer(first, form, PEOPLE[0], 1)
     assert "another tab" in first.inner_text("#note")
     [j] = form.walk(PEOPLE[1])[:1]
-    assert read_answers(form, save(first, tmp_path)).loc["same", form.model.names_[j]] == PEOPLE[1, j]
+    assert read_answers(form, save(visit(context, url), tmp_path)).loc["same", form.model.names_[j]] == PEOPLE[1, j]
 
     (tmp_path / "other.html").write_bytes(Form(form.model, 4).files()["form.html"])
     assert "0 interviews" in visit(context, (tmp_path / "other.html").as_uri()).inner_text("#held")
@@ -230,6 +192,57 @@ def test_interviews_held_in_the_released_page_carry_on_and_merge_with_its_saves(
     discarded = save(page, tmp_path)
     assert "open" not in discarded.read_text("utf-8")
     assert read_answers(form, folder / "page.csv", discarded, finished).index.tolist() == [f"{i:03}" for i in range(12)]
+
+
+def test_a_link_shows_nobody_else_and_ends_by_asking_for_the_file(form, browser, tmp_path):
+    page = hosted(browser, form.page(), "?interviewer")
+    start(page, "neighbour")
+    answer(page, form, PEOPLE[0], 2)
+
+    for address in ("?id=mine", ""):
+        mine = visit(page.context, f"https://survey.test/{address}")
+        seen = mine.inner_text("body")
+        if not address:
+            press(mine, "Start")
+        answer(mine, form, PEOPLE[1], 2)
+        mine.reload()
+        mine.wait_for_selector("text=Question 3 of 7")
+        seen += mine.inner_text("body")
+        answer(mine, form, PEOPLE[1])
+        seen += mine.inner_text("body")
+        assert not re.search("neighbour|Discard|End early|Clear|device|Next respondent|Thank you|Respondent's id", seen)
+        assert "send that file" in mine.inner_text("#step")
+        assert read_answers(form, save(mine, tmp_path))["_finished"].tolist() == ["yes"]
+
+    again = visit(page.context, "https://survey.test/?id=MINE")  # they closed it before saving
+    assert read_answers(form, save(again, tmp_path)).index.tolist() == ["mine"]
+    assert read_answers(form, save(page, tmp_path)).index.tolist() == ["mine", "neighbour"]  # a visitor leaves nothing
+
+
+def test_back_marks_the_earlier_answers_but_never_somebody_elses(form, url, browser):
+    page = visit(browser.new_context(), url)
+    start(page, "")
+    for choice in ("2 – High", "Prefer not to answer"):
+        assert not page.locator("[aria-current]").count()
+        press(page, choice)
+    for choice in ("Prefer not to answer", "2 – High"):
+        press(page, "Back")
+        assert page.locator("[aria-current]").all_inner_texts() == [choice]
+    press(page, "End early")
+    start(page, "")
+    assert not page.locator("[aria-current]").count()
+
+
+def test_a_hebrew_survey_has_hebrew_buttons_and_runs_from_the_right(browser):
+    plain = simulate(100, 4).responses
+    questions = tuple(
+        replace(q, wording=f"Google האם אתה מסכים {q.name[-1]}?", labels=("לא", "כן")) for q in plain.questions
+    )
+    form = Form(DRAL(2).fit(Responses(plain.levels, questions)), 2, words={"decline": "<i>דלג</i>"})
+    page = hosted(browser, form.page(), "?id=1")
+    assert page.inner_text("#progress") == "שאלה 1 מתוך 2" and page.get_attribute("html", "lang") == "he"
+    assert page.locator("#question").evaluate("element => getComputedStyle(element).direction") == "rtl"
+    assert page.get_by_role("button", name="<i>דלג</i>").bounding_box()["x"] > 195
 
 
 def test_from_shorten_through_the_page_to_published_estimates(browser, tmp_path, monkeypatch):

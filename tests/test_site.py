@@ -7,6 +7,7 @@ import zipfile
 from urllib.parse import unquote, urlsplit
 
 import pytest
+from pages import press, visit
 from tables import ROOT
 
 from survey_lib.commands import chain
@@ -43,19 +44,25 @@ def test_the_reference_shows_each_parameter_and_attribute_with_its_type(site):
         assert entry in text
 
 
-def test_the_survey_page_asks_and_predicts_as_python_does(site, browser):
-    model, page = policy_model(), browser.new_page(viewport={"width": 390, "height": 800})
-    page.goto((site / "survey.html").as_uri())
-    page.click("#oppose")
-    page.click("#undo")
+def test_the_survey_is_the_page_that_shorten_writes(site, browser):
+    model, page = policy_model(), visit(browser.new_context(), (site / "survey.html").as_uri())
+    assert "Cooperative Congressional" in page.inner_text("main") and not (site / "_static/survey.js").exists()
+    press(page, "Start")
+    press(page, "Prefer not to answer")
+    press(page, "Start again")
     interview, wording = model.interview(max_questions=10), {q.name: q.wording for q in model.questions_}
-    for code in [1, 0, 0, 1, 1, 1, 0, 1, 0, 0]:
-        assert page.inner_text("#statement") == wording[interview.next_question()]
+    for code in [1, 0, 0, 1, 1]:
+        assert page.inner_text("#question") == wording[interview.next_question()]
         interview.answer(interview.next_question(), code)
-        page.click("#support" if code else "#oppose")
-    shown = page.locator("#guesses label").evaluate_all("rows => rows.map(r => [r.firstChild.data, r.control.value])")
-    predicted = interview.predict().drop(interview.asked)
-    assert dict(shown) == {wording[name]: round(100 * chance) for name, chance in predicted.items()}
+        press(page, "Support" if code else "Oppose")
+    page.click("text=Why this question?")
+    page.locator("details li").first.wait_for()
+    assert set(page.locator("details li").all_inner_texts()) < set(
+        map(wording.get, interview.predict().drop(interview.asked).index)
+    )
+    for _ in range(5):
+        press(page, "Support")
+    assert [page.locator(f"#{part} li").count() for part in ("matches", "predictions", "answers")] == [3, 42, 10]
 
 
 def test_search_finds_a_chapter_and_no_page_overflows_a_phone(site, browser):

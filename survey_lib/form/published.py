@@ -65,22 +65,14 @@ class Tables:
         book = Workbook()
         for name, style in STYLES.items():
             book.add_style(name, **style)
-        sheet, about = book.sheet("Tables"), book.sheet("About")
-        sheet.column_dimensions["A"].width, about.column_dimensions["A"].width = 60, 110
-        sheet.sheet_format.defaultColWidth, sheet.sheet_view.showGridLines = 14, False
-        sheet.freeze_panes, sheet.page_setup.orientation = "B2", "landscape"
-        sheet.sheet_properties.pageSetUpPr.fitToPage, sheet.page_setup.fitToHeight = True, 0  # one page wide
-        sheet.append([book.cell(sheet, self.about[0], "note")])
-        for table in self.tables:
-            for line in self._lines(table):
-                sheet.append([book.cell(sheet, value, style) if value != "" else None for value, style in line])
-        for text in [*self.about, *self.key]:
-            about.append([book.cell(about, text, "text")])
+        lines = [[(self.about[0], "note")], *(line for table in self.tables for line in self._lines(table))]
+        book.add_page("Tables", lines, widths=(64, 14))
+        book.add_page("About", [[(text, "text")] for text in [*self.about, *self.key]], widths=(110, 14))
         return book.to_bytes()
 
     def _lines(self, table: Table) -> Iterator[list[tuple[Any, str]]]:
         """Each cell of the sheet, with its style."""
-        yield [(" ", "text")]
+        yield []
         yield [(f"{table.name}. {table.wording}" if table.wording else table.name, "title")]
         if table.rows:
             names = [f"{column.group} ({column.letter})" if column.letter else column.group for column in self.columns]

@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 import zipfile
 from datetime import datetime
 from typing import Any
@@ -40,6 +41,20 @@ class Workbook:
         if style:
             cell.style = style
         return cell
+
+    def add_page(self, name: str, rows: list[list[tuple[Any, str]]], widths: tuple[int, int]) -> None:
+        """A sheet to be read or printed. Each cell has its style. `widths` are the first column's and the others'."""
+        sheet = self.sheet(name)
+        sheet.column_dimensions["A"].width, sheet.sheet_format.defaultColWidth = widths
+        sheet.sheet_view.showGridLines, sheet.freeze_panes = False, "B1"
+        sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+        sheet.sheet_properties.pageSetUpPr.fitToPage = True
+        for number, row in enumerate(rows, start=1):
+            # Not every program fits a row to its wrapped text.
+            texts = [(value, widths[place > 0]) for place, (value, _) in enumerate(row) if isinstance(value, str)]
+            lines = max((len(textwrap.wrap(text, int(0.85 * width))) for text, width in texts), default=1)
+            sheet.row_dimensions[number].height = min(15 * max(lines, 1), 400)
+            sheet.append([None if value == "" else self.cell(sheet, value, style) for value, style in row])
 
     def to_bytes(self) -> bytes:
         from openpyxl.writer.excel import ExcelWriter

@@ -57,8 +57,8 @@ def _branching(validation: Validation, form: Form) -> str:
         text = f"It branches on each of a person's first {core - 1} answers."
     else:
         text = (
-            f"It branches on a typical person's first {np.median(depths):.0f} answers, and on at least {min(depths)}. "
-            f"Those choose a list that takes it to {core} questions, which later answers do not change."
+            f"It branches on only the first {np.median(depths):.0f} of a typical person's answers. Those choose a list "
+            f"that takes it to {core} questions, and later answers do not change that list."
         )
     return text + f" It ends with {form.probes} drawn at random." * bool(form.probes)
 
