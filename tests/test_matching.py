@@ -92,3 +92,9 @@ def test_a_question_that_does_not_apply_counts_for_nobody():
     model = DRAL(1).fit(Responses(plain.levels, questions))
     profiles = pd.DataFrame([[0, 1, 1], [0, 0, 0]], ["a", "b"], plain.names)
     assert match(model, pd.DataFrame({"sim1": [0], "sim2": [1]}), profiles).iloc[0].tolist() == [1, 0.5]
+
+
+def test_profiles_can_use_the_words_that_the_form_shows():
+    boxes = [Question(f"Welche? Mehrfachnennung möglich [{each}]", (0, 1), ("No", "Yes")) for each in ("Bus", "ICE")]
+    table = pd.DataFrame({"Name": ["a", "b"], "Welche? [Bus]": ["Ja", "nein"], "Welche? [ICE]": ["No", "Yes"]})
+    assert read_profiles(table, boxes).to_numpy().tolist() == [[1, 0], [0, 1]]

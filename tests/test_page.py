@@ -219,6 +219,14 @@ def test_a_link_shows_nobody_else_and_ends_by_asking_for_the_file(form, browser,
     assert read_answers(form, save(page, tmp_path)).index.tolist() == ["mine", "neighbour"]  # a visitor leaves nothing
 
 
+def test_a_link_shows_the_introduction_first(form, browser, tmp_path):
+    page = hosted(browser, Form(form.model, 1, words={"introduction": "You may stop at any time."}).page(), "?id=7")
+    assert "You may stop at any time." in page.inner_text("main")
+    press(page, "Start")
+    press(page, "Prefer not to answer")
+    assert pd.read_csv(save(page, tmp_path))["_id"].tolist() == [7]
+
+
 def test_back_marks_the_earlier_answers_but_never_somebody_elses(form, url, browser):
     page = visit(browser.new_context(), url)
     start(page, "")

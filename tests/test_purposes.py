@@ -1,12 +1,13 @@
 """Each purpose's form, and what the report says of it."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from survey_lib import DRAL, Form, simulate, toplines
+from survey_lib import DRAL, Form, Responses, simulate, toplines
 from survey_lib.responses.responses import as_responses
 from survey_lib.validation import Validation, purposes, summary
 
@@ -103,3 +104,10 @@ def test_only_a_form_for_people_has_a_result_and_it_does_not_change_the_id(yes_n
     plain, people = Form(model, 3, probes=0), Form(model, 3, purpose="people", words={"title": "Ours"})
     assert plain.id == people.id and json.loads(plain.files()["form.json"])["result"] is None
     assert b"_corrections" not in plain.page() and b"function predict" not in plain.page()
+
+
+def test_skip_logic_does_not_make_a_form_with_no_probes_look_good_for_the_population():
+    questions = (SURVEY.questions[0], *(replace(q, asked_if=("sim1", (2, 3, 4))) for q in SURVEY.questions[1:]))
+    levels = np.where((np.arange(12) > 0) & (SURVEY.levels[:300, :1] < 2), -1, SURVEY.levels[:300])
+    table = purposes.compare(Validation(Responses(levels, questions), 4), 4, 1000)
+    assert table["typical"].isna().tolist() == [True, False, False, True, False, False]

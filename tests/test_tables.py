@@ -69,7 +69,9 @@ def test_groups_that_do_not_differ_are_seldom_marked(groups, least):
 
 def test_an_empty_cell_says_why(tmp_path):
     tables = Wave(*field(tmp_path, 2, probes=0, required=["sim1", "sim2"]), by=["rare"]).tables.tables
-    assert tables[0].notes[0].startswith("No figures for Few, because too few people are in the group")
+    assert tables[0].notes[0].startswith("No figures for Few, because too few of the group") and np.isnan(
+        tables[0].asked[1]
+    )
     assert not tables[2].rows and "no chance of being asked" in tables[2].notes[0]
 
 

@@ -19,7 +19,7 @@ from survey_lib.responses import Question
 from survey_lib.responses.conditions import translate
 
 Figures = Mapping[str, pd.DataFrame]  # `Wave.figures`, for everybody under "", and then by each background column
-WITHHELD = "too few people are in the group, or its figure would give somebody's answers away"
+WITHHELD = "too few of the group answered, or their figures could give somebody's answers away"
 
 
 class Column(NamedTuple):
@@ -45,11 +45,11 @@ class Row(NamedTuple):
 
 
 class Table(NamedTuple):
-    name: str
-    wording: str
+    title: str
     base: str  # whom it describes
     sizes: list[float]  # how many that is in each column, weighted
-    asked: list[int]
+    asked: list[float]  # NaN if it is withheld
+    counted: str  # what `asked` counts
     rows: list[Row]  # none, if no column has a figure
     notes: list[str]  # why cells are empty
 
@@ -89,16 +89,30 @@ def tables(form: Form, figures: Figures) -> list[Table]:
     cells = [list(map(Cell, *row)) for row in zip(*parts, strict=True)]
     every_row = list(map(Row, everybody["label"], everybody["what"], cells, _changes(everybody)))
 
+    withheld = (note == TOO_FEW) & (asked == 0) & np.array([bool(column.by) for column in banner])
+    note, asked = np.where(withheld, WITHHELD, note), np.where(withheld, np.nan, asked)
+
     found = []
     for (is_score, name), own in everybody.groupby([everybody["what"] == "score", "question"], sort=False):
-        first, notes = own.index[0], _notes(banner, note[own.index[0]], asked[own.index[0]])
+        first = own.index[0]
         rows = [] if all(note[first]) else _rows([every_row[i] for i in own.index], None if is_score else shown[name])
-        wording, base = (
-            ("", "All respondents") if is_score else (shown[name]["text"], _base(questions[name], questions))
-        )
-        wording = "" if wording == str(name) else wording
-        found.append(Table(str(name), wording, base, size[first].tolist(), asked[first].tolist(), rows, notes))
+        if is_score:
+            title, base, counted = (
+                str(name),
+                "For each of its questions, those who would answer it",
+                "Answers behind it",
+            )
+        else:
+            title, base, counted = _title(shown[name]), _base(questions[name], questions), "Asked"
+        notes = _notes(banner, note[first])
+        found.append(Table(title, base, size[first].tolist(), asked[first].tolist(), counted, rows, notes))
     return found
+
+
+def _title(question: dict) -> str:
+    """A name that is a sentence is the wording itself."""
+    name, text = str(question["name"]), question["text"]
+    return text if name == text or len(name.split()) > 3 else f"{name}. {text}"
 
 
 def _letters(banner: list[Column], estimate: np.ndarray, low: np.ndarray, high: np.ndarray) -> list[list[str]]:
@@ -144,10 +158,10 @@ def _base(question: Question, questions: dict) -> str:
     return f"{who}, less any who would decline or not know"
 
 
-def _notes(banner: list[Column], notes: np.ndarray, asked: np.ndarray) -> list[str]:
+def _notes(banner: list[Column], notes: np.ndarray) -> list[str]:
     groups: dict[str, list[str]] = {}
-    for column, note, n in zip(banner, notes, asked, strict=True):
-        groups.setdefault(WITHHELD if note == TOO_FEW and column.by and not n else note, []).append(column.group)
+    for column, note in zip(banner, notes, strict=True):
+        groups.setdefault(note, []).append(column.group)
     if all(notes) and notes[0] != TOO_FEW:
         return [f"There are no figures, because {notes[0]}."]
     return [f"No figures for {', '.join(names)}, because {why}." for why, names in groups.items() if why]

@@ -12,12 +12,16 @@ from survey_lib.outputs.workbook import Workbook
 KEY = [
     "Each figure is what these people would have answered had they been asked everything.",
     "± is its 95% margin of error. Where the interval is lopsided, this is its longer side.",
-    "The base is how many people a table describes, after any weighting. The count below a percentage is that much "
-    "of the base. Asked is how many of them really answered. The rest are estimated, as the margin allows.",
-    "A letter means that the figure is significantly above that group's. Each row has at most a 5% chance of a false "
-    "letter among the groups of one heading.",
-    "Change is in everybody's figure, since the first wave. Expect one change in twenty to be marked by chance.",
+    "The base is how many people a table describes, after any weighting, and Asked is how many of them really "
+    "answered. The others' answers are estimated, which the margin allows for.",
+    "The count below a percentage is that much of the base. Where some people declined, the base is an estimate too, "
+    "so the groups' bases need not add up exactly.",
 ]
+LETTERS = (
+    "A letter means that the figure is significantly above that group's. Each row has at most a 5% chance of a false "
+    "letter among the groups of one heading."
+)
+CHANGE = "Change is in everybody's figure, since the first wave. Expect one change in twenty to be marked by chance."
 SHARES = ("share", "net")
 ARROWS = {"up": "▲", "down": "▼", "": ""}
 GREY = {"size": 10, "color": "595959"}
@@ -51,7 +55,7 @@ class Tables:
 
     @property
     def key(self) -> list[str]:
-        return KEY[:3] + KEY[3:4] * (len(self.columns) > 1) + KEY[4:] * self.has_change
+        return KEY + [LETTERS] * (len(self.columns) > 1) + [CHANGE] * self.has_change
 
     def __repr__(self) -> str:
         return f"<{len(self.tables)} tables, with the columns {', '.join(column.group for column in self.columns)}>"
@@ -73,7 +77,7 @@ class Tables:
     def _lines(self, table: Table) -> Iterator[list[tuple[Any, str]]]:
         """Each cell of the sheet, with its style."""
         yield []
-        yield [(f"{table.name}. {table.wording}" if table.wording else table.name, "title")]
+        yield [(table.title, "title")]
         if table.rows:
             names = [f"{column.group} ({column.letter})" if column.letter else column.group for column in self.columns]
             if len(self.columns) > 1:
@@ -84,7 +88,7 @@ class Tables:
             ]
             if math.isfinite(table.sizes[0]):
                 yield [("Base", "note"), *(_number(size, "count") for size in table.sizes)]
-            yield [("Asked", "note"), *((asked, "count") for asked in table.asked)]
+            yield [(table.counted, "note"), *(_number(asked, "count") for asked in table.asked)]
         for row in table.rows:
             yield from self._row(row)
         yield from ([(note, "note")] for note in table.notes)

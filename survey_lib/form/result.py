@@ -7,7 +7,6 @@ import pandas as pd
 
 from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.form.distillation import distil, draw
-from survey_lib.form.estimates import toplines
 from survey_lib.form.first_wave import LEAST_GROUP
 from survey_lib.form.tree import Tree
 from survey_lib.responses import Responses
@@ -24,18 +23,15 @@ def comparisons(keys: Keys, first_wave: Responses | None, profiles: pd.DataFrame
 
 
 def _norms(keys: Keys, first_wave: Responses) -> dict[str, dict[str, Any]]:
-    """Each score's mean and, if enough people answered all of its questions, its quartiles."""
+    """Each score's mean and quartiles, among those who answered all of its questions, if there are enough of them."""
     weights = np.ones(len(first_wave)) if first_wave.weights is None else first_wave.weights.to_numpy()
-    means = toplines(first_wave, first_wave.weights, what="scores", scores=keys)["estimate"]
-    scores = Scores(keys, first_wave.questions).of(first_wave.to_numpy())
-    norms: dict[str, dict[str, Any]] = {name: {} for name in keys}
-    for norm, mean, values in zip(norms.values(), means, scores.T, strict=True):
+    norms = {}
+    for name, values in zip(keys, Scores(keys, first_wave.questions).of(first_wave.to_numpy()).T, strict=True):
         known = np.isfinite(values) & (weights > 0)
-        if np.isfinite(mean):
-            norm["mean"] = round(mean, 3)
         if known.sum() >= LEAST_GROUP:
+            mean = np.average(values[known], weights=weights[known])
             quartiles = np.quantile(values[known], [0.25, 0.75], weights=weights[known], method="inverted_cdf")
-            norm["quartiles"] = quartiles.round(3).tolist()
+            norms[name] = {"mean": round(mean, 3), "quartiles": quartiles.round(3).tolist()}
     return norms
 
 

@@ -48,6 +48,12 @@ def _language_of(texts: Iterable[str]) -> str:
     return likeliest if 3 * hits[likeliest] >= len(questions) else "en"
 
 
+def as_no_or_yes(text: str) -> str:
+    """In English, if it is one of the page's words for them."""
+    spellings = {lists["words"][key].casefold(): key for lists in _languages().values() for key in ("no", "yes")}
+    return spellings.get(text.casefold(), text)
+
+
 def is_right_to_left(texts: Iterable[str]) -> bool:
     directions = Counter(map(unicodedata.bidirectional, "".join(texts)))
     return directions["R"] + directions["AL"] > directions["L"]
@@ -56,4 +62,6 @@ def is_right_to_left(texts: Iterable[str]) -> bool:
 def without_select_all(text: str) -> str:
     """Less "Select all that apply", which is wrong once each option is a question of its own."""
     phrases = "|".join(lists["select_all"] for lists in _languages().values())
-    return re.sub(rf"(?i)(^|(?<=[?.:؟])\s*|\s*[-–,(\[]\s*|\s+)({phrases})[.:!]?([)\]][.:]?|$)", "", text).strip()
+    return re.sub(
+        rf"(?i)(^|(?<=[?.:؟])\s*|\s*[-–,(\[]\s*|\s+)({phrases})[.:!]?([)\]][.:]?|$|(?= ?\[| - ))", "", text
+    ).strip()

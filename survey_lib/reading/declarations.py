@@ -169,7 +169,8 @@ def relabelled(name: Hashable, coding: Coding, labels: Any) -> Coding:
         place = {normalise(option): k for options in (own, shown) for k, option in enumerate(options)}
         for old, new in labels.items():
             if normalise(old) not in place:
-                raise ValueError(f"the labels of {name!r} rename {old!r}, but its options are {', '.join(shown)}")
+                hint = "; to reword a box that has a column of its own, declare its wording" * (len(own) == 2)
+                raise ValueError(f"the labels of {name!r} rename {old!r}, but its options are {', '.join(shown)}{hint}")
             shown[place[normalise(old)]] = new
         labels = shown
     labels = tuple(map(str, listed(labels)))

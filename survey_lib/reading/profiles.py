@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from survey_lib.labels import as_number, name_key
+from survey_lib.labels.page_words import as_no_or_yes, without_select_all
 from survey_lib.reading import files
+from survey_lib.reading.cells import NO_YES
 from survey_lib.reading.read import Source, naming
 from survey_lib.responses import Question
 
@@ -46,7 +48,8 @@ def read_profiles(path: Source, questions: Sequence[Question], others: Collectio
     Red   1.0    0.8
     Blue  0.0    NaN
     """
-    position = {name_key(q.wording): j for j, q in enumerate(questions) if q.wording}
+    position = {name_key(without_select_all(q.wording or str(q.name))): j for j, q in enumerate(questions)}
+    position |= {name_key(q.wording): j for j, q in enumerate(questions) if q.wording}
     position |= {name_key(q.name): j for j, q in enumerate(questions)}
     with naming(path):
         header, rows = _header_and_rows(path, position)
@@ -101,6 +104,8 @@ def _columns(header: list[str], rows: dict[str, list[str]], position: dict[str, 
 
 def _code(cell: Any, question: Question, where: str) -> float:
     lowest, highest = question.codes[0], question.codes[-1]
+    if question.labels == NO_YES and isinstance(cell, str):  # a form shows these in its own language
+        cell = as_no_or_yes(cell)
     try:
         return (*question.codes, np.nan)[question.level(cell)]
     except ValueError:

@@ -68,13 +68,13 @@ def compare(
 ) -> pd.DataFrame:
     """A row for each way. `typical` and `worst` are what `sample_size` interviews are worth, in full ones."""
     rows, ways = {}, outcomes(validation, length)
-    skips = SkipLogic(validation.questions)
-    applies = skips.open(validation.held_out.levels)
+    applies = SkipLogic(validation.questions).open(validation.held_out.levels)
     for name, outcome in ways.items():
         each = sample_size * worth(validation, outcome)
         # Each fold has a form of its own, so the questions that get a figure are counted in one of them.
         figures = ((outcome.inclusion_probability > 0) | ~applies)[: len(validation.folds[0].levels)].all(axis=0).sum()
-        worths = each if figures >= validation.folds[0].n_askable - len(skips.filtered) else each[:0]
+        is_random = ((outcome.inclusion_probability > 0) & (outcome.inclusion_probability < 1)).any()
+        worths = each if is_random or figures == len(each) else each[:0]
         rows[name] = {"people": sample_size, "recovered": validation.recovers(outcome).estimate}
         rows[name] |= {"figures": figures, "typical": worths.median(), "worst": worths.min()}
         if profiles is not None:

@@ -46,8 +46,8 @@ def described(questions: Sequence[Question], askable: np.ndarray, words: Words) 
             entry |= {"stem": grid["stem"], "item": grid["a"] or grid["b"]}
         if question.instruction:
             entry["instruction"] = question.instruction
-        if grid and len(question.codes) == 2:
-            entry |= _one_box(entry, grid)
+        if grid and len(question.codes) == 2:  # one option of a list, which is now asked on its own
+            entry |= {key: without_select_all(entry[key]) for key in ("text", "stem", "instruction") if key in entry}
         if question.labels == NO_YES:  # the reader's words for a tick box
             entry["options"] = [words["no"], words["yes"]]
         if question.dont_know:
@@ -56,13 +56,6 @@ def described(questions: Sequence[Question], askable: np.ndarray, words: Words) 
             entry["asked_if"] = translate(question.asked_if, by_position, joined)
         found.append(entry)
     return found
-
-
-def _one_box(entry: dict[str, Any], grid: re.Match) -> dict[str, str]:
-    """The wording for one option of a select-all question, which is now asked on its own."""
-    stem = without_select_all(grid["stem"])
-    wording = {key: without_select_all(entry[key]) for key in ("stem", "instruction") if key in entry}
-    return wording | {"text": entry["text"].replace(grid["stem"], stem, 1).strip()}
 
 
 def _options(question: Question) -> list[str]:

@@ -69,14 +69,13 @@ function scoreRow(score, completed) {
   const ends = ([low, high]) => ({low: decimal(low), high: decimal(high)});
   const interval = [Math.max(estimate - 1.96 * standardError, lowest), Math.min(estimate + 1.96 * standardError, highest)];
   const scale = say("scale", {lowest: decimal(lowest), highest: decimal(highest)});
-  const earlier = [mean !== undefined && say("first_wave", {mean: decimal(mean)}), quartiles && say("middle_half", ends(quartiles))];
   return make("li",
     make("p.heading", make("bdi.name", name), make("b", decimal(estimate))),
     make("span.bar", mark("filled", ...interval.map(place)), mark("point", place(estimate))),
     make("p.small", standardError ? `${say("score_range", ends(interval))} ${scale}` : scale),
-    mean !== undefined && make("div.earlier",
-      make("span.bar", quartiles && mark("filled", ...quartiles.map(place)), mark("point", place(mean))),
-      make("p.small", earlier.filter(Boolean).join(" "))));
+    quartiles && make("div.earlier",
+      make("span.bar", mark("filled", ...quartiles.map(place)), mark("point", place(mean))),
+      make("p.small", `${say("first_wave", {mean: decimal(mean)})} ${say("middle_half", ends(quartiles))}`)));
 }
 
 function predictionRow(j, completed, corrections) {

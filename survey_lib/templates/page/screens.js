@@ -32,7 +32,8 @@ async function startLinked() {
   const known = (await heldUnder(linked)).at(-1);
   if (known?.levels.length) text("note", say(known.finished ? "already_done" : "carrying_on"));
   if (known?.finished) current = known;
-  else await (known ? change(known, {closed: false}) : start(linked));
+  else if (known) await change(known, {closed: false});
+  else if (isInterviewer || !words.introduction) await start(linked);  // otherwise they read it, and press Start
 }
 
 function back() {
