@@ -88,6 +88,8 @@ def commands(folder: Path) -> Rows:
     )
     for n, d, repeats in [(500, 30, 3), (500, 300, 3), (5000, 300, 1), (60_000, 690, 1)]:
         yield row(f"`shorten`, {n:,} x {d}", "shorten", wave(n, d), repeats=repeats)
+    for d in (30, 300):
+        yield row(f"`shorten --for people`, 500 x {d}", "shorten", wave(500, d), "--for", "people")
 
     people = simulate(10_500, 300, n_levels=5, random_state=7).responses
     form = Form(CalibratedDRAL().fit(people.take(slice(500))), 20)

@@ -59,6 +59,12 @@ def test_best_matches_are_counted_against_the_full_answers(validation):
     assert purposes.best_match_found(validation, np.ones_like(asked), profiles) == 1
 
 
+def test_people_who_are_profiles_get_no_credit_for_finding_themselves():
+    validation = Validation(simulate(100, 30, n_levels=5).responses, 15)
+    asked = np.broadcast_to(np.arange(30) < 15, validation.held_out.levels.shape)
+    assert purposes.best_match_found(validation, asked, validation.held_out.to_frame(), predict=False) < 0.7
+
+
 @pytest.mark.parametrize(
     ("options", "said"),
     [
@@ -77,8 +83,8 @@ def test_it_says_how_far_the_form_branches(validation, options, said):
 def test_unrelated_questions_are_not_shortened():
     survey = as_responses(pd.DataFrame(np.random.default_rng(0).integers(5, size=(200, 10))))
     found = Validation(survey)
-    text = summary.decision(found, Form(found.model, found.recommended()), survey, 1000)
-    assert "not worth shortening" in text and "asks 10 of the 10" in text
+    text = summary.decision(found, form := found.form(), survey, 1000)
+    assert len(form.nodes) == 1 and "not worth shortening" in text and "asks 10 of the 10" in text
 
 
 def test_adapting_is_worth_it_only_where_the_next_question_depends_on_the_last():

@@ -10,6 +10,7 @@ import pandas as pd
 from survey_lib._utils import progress
 from survey_lib.claims import Gap, gap
 from survey_lib.constraints.skip_logic import SkipLogic
+from survey_lib.form.form import Form
 from survey_lib.form.probes import count_probes
 from survey_lib.responses import Responses
 from survey_lib.scores import Scores
@@ -79,6 +80,30 @@ class Validation:
         self.longest = max(min(self.folds[0].n_askable - (not excluded), max(LONGEST, length)), self.shortest)
         self._outcomes: dict[str, Outcome] = {}
 
+    def form(self, length: int = 0, **more: Any) -> Form:
+        """Make the form to field, from `model`.
+
+        Parameters
+        ----------
+        length : int, optional
+            Its length. By default it is the recommended one.
+        **more
+            Further parameters of `Form`, such as `purpose`.
+
+        Returns
+        -------
+        Form
+            With this validation's options.
+        """
+        length = length or self.recommended()
+        return Form(self.model, length, **self._options_at(length) | more)
+
+    def _options_at(self, length: int) -> dict[str, Any]:
+        """A form that asks everything need not branch, except to follow skip logic."""
+        fold = self.folds[0]
+        asks_everything = length >= fold.n_askable and not fold.constraints.skip_logic.filtered
+        return self.options | ({"budget": 1} if asks_everything else {})
+
     def outcome(self, length: int, **changes: Any) -> Outcome:
         """Field the form to the held-out respondents. In each fold it is built without those who then take it.
 
@@ -94,7 +119,8 @@ class Validation:
         Outcome
             Each respondent's `errors`, what they were `asked`, and each question's `inclusion_probability`.
         """
-        key = repr((length, self.options | changes))
+        changes = self._options_at(length) | changes
+        key = repr((length, changes))
         if key not in self._outcomes:
             self._outcomes[key] = _stack(fold.take(fold.form(length, **changes), self.seed) for fold in self.folds)
         return self._outcomes[key]

@@ -54,6 +54,10 @@ def best_match_found(validation: Validation, asked: np.ndarray, profiles: pd.Dat
     truth = np.where(levels[:, :, None] >= 0, is_level, np.nan)
     beliefs = _beliefs(validation, asked) if predict else np.where(asked[:, :, None], truth, np.nan)
     full, short = (np.nan_to_num(agreement(each, codes, questions)) for each in (truth, beliefs))
+    # Candidates can be both the respondents and the profiles, and finding oneself is too easy.
+    is_own = full > 1 - 1e-9
+    is_own &= is_own.sum(axis=0) == 1
+    full[is_own] = short[is_own] = -1
     is_best, is_chosen = (each >= each.max(axis=1, keepdims=True) - 1e-9 for each in (full, short))
     return float(np.mean((is_best & is_chosen).sum(axis=1) / is_chosen.sum(axis=1)))  # a tie is drawn by lot
 
