@@ -27,6 +27,7 @@ def read(tmp_path, text, encoding="utf-8", **options):
     ("text", "encoding"),
     [
         (CLEAN, "utf-8-sig"),
+        ("," + CLEAN.replace("\n", "\n,"), "utf-8"),
         (CLEAN.replace(",", "\t"), "utf-16"),
         (
             "Parties in 2027\n\nName;PARK;Tram;should taxes rise?\n\nRed; more ;4,5;1\n;;;\nAverage;Don't know;2;no\n",

@@ -77,9 +77,11 @@ def read_rows(path: Path) -> list[list[str]]:
         raise ValueError("save it as CSV or Excel (.xlsx)")
     text = _sheet_as_csv(path, None) if path.suffix.lower() in WORKBOOKS else decoded(path, None)[0]
     try:
-        return list(csv.reader(io.StringIO(text, newline=None), delimiter=head(text)[0], skipinitialspace=True))
+        rows = list(csv.reader(io.StringIO(text, newline=None), delimiter=head(text)[0], skipinitialspace=True))
     except csv.Error as error:
         raise ValueError(error) from None
+    margin = min((place for row in rows for place, cell in enumerate(row) if cell), default=0)  # empty columns
+    return [row[margin:] for row in rows]
 
 
 def read_sheets(path: Path) -> dict[str, list[list]]:
