@@ -135,11 +135,15 @@ class Interviews:
         return found if since is None else with_change(found, since)
 
     def bases(self, weights: pd.Series | None = None, by: pd.Series | None = None) -> pd.DataFrame:
-        """How many in each group would answer each question, with weights that average 1. It has a row a question."""
+        """How many in each group would answer each question, with weights that average 1."""
         sample = Sample.of(self.index, weights, by)
-        sizes = [self._base(j, sample).size for j in range(len(self.questions))]
         mean_weight = sample.weights[sample.weights > 0].mean()
-        return pd.DataFrame(sizes, [question.name for question in self.questions]) / mean_weight
+        rows = [
+            (question.name, group, size / mean_weight)
+            for j, question in enumerate(self.questions)
+            for group, size in zip(sample.labels, self._base(j, sample).size, strict=True)
+        ]
+        return pd.DataFrame(rows, columns=["question", "group", "base"], dtype=object).astype({"base": float})
 
     def _question_figures(self, sample: Sample, what: str) -> Iterator[Figure]:
         for j, question in enumerate(self.questions):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from survey_lib.form import banner
@@ -52,29 +51,27 @@ class Wave:
                 raise ValueError(f"{name!r} has too many groups for a crosstab: the limit is {MOST_GROUPS}")
         self.first_wave = FirstWave(folder, weighted=bool(weight))
         self.survey = self.form.declared_words.get("title") or self.first_wave.survey or Path(folder).resolve().name
-        self._figures: dict[str, pd.DataFrame] = {}
         self._publishable = publishable(self.interviews, self.weights, {name: self.people[name] for name in self.by})
 
     def figures(self, by: str = "") -> pd.DataFrame:
         """Scores, means, shares and nets, with their bases and their change since the first wave."""
-        if by not in self._figures:
-            interviews, weights = self._publishable[by][:2] if by else (self.interviews, self.weights)
-            groups, tables = self.people[by] if by else None, []
-            bases, has_nets = interviews.bases(weights, groups), self.form.model.n_levels_.max() >= LEAST_FOR_NETS
-            for what in ["scores"] * bool(self.form.scores) + ["means", "shares"] + ["nets"] * bool(has_nets):
-                table = interviews.estimate(weights, groups, what=what, since=self.first_wave.table(what, by))
-                base = (
-                    np.nan if what == "scores" else bases.loc[table["question"][:: bases.shape[1]]].to_numpy().ravel()
-                )
-                tables.append(
-                    table.assign(what=what.removesuffix("s"), by=by, base=np.where(table["note"] == "", base, np.nan))
-                )
-            self._figures[by] = pd.concat(tables, ignore_index=True)
-        return self._figures[by]
+        interviews, weights = self._publishable[by][:2] if by else (self.interviews, self.weights)
+        groups = self.people[by] if by else None
+        has_nets = bool(self.form.model.n_levels_.max() >= LEAST_FOR_NETS)
+        tables = []
+        for what in ["scores"] * bool(self.form.scores) + ["means", "shares"] + ["nets"] * has_nets:
+            table = interviews.estimate(weights, groups, what=what, since=self.first_wave.table(what, by))
+            tables.append(table.assign(what=what.removesuffix("s"), by=by))
+        table = pd.concat(tables, ignore_index=True).merge(interviews.bases(weights, groups), how="left")
+        return table.assign(base=table["base"].where((table["note"] == "") & (table["what"] != "score")))
+
+    @cached_property
+    def _figures(self) -> dict[str, pd.DataFrame]:
+        return {by: self.figures(by) for by in ["", *self.by]}
 
     def table(self, by: str = "") -> pd.DataFrame:
         """Scores, means and shares, as the CSV files have them."""
-        table = self.figures(by).query("what != 'net'").drop(columns="base").infer_objects()
+        table = self._figures[by].query("what != 'net'").drop(columns="base").infer_objects()
         return table[[*COLUMNS, *table.columns.difference([*COLUMNS, "note"], sort=False), "note"]]
 
     @property
@@ -89,8 +86,7 @@ class Wave:
 
     @cached_property
     def tables(self) -> Tables:
-        figures = {by: self.figures(by) for by in ["", *self.by]}
-        return Tables(self.about, banner.columns(figures), banner.tables(self.form, figures))
+        return Tables(self.about, banner.columns(self._figures), banner.tables(self.form, self._figures))
 
     @cached_property
     def toplines(self) -> pd.DataFrame:

@@ -13,12 +13,17 @@ NAMES = {"people": "For people", "both": "For both", "population": "For the popu
 SPLIT, FULL = "Random split", "Fewer full interviews"
 
 
+def own(validation: Validation) -> str:
+    """The purpose that the user's form serves, going by its probes."""
+    return next((name for name, probes in PROBES_FOR.items() if probes == validation.options["probes"]), "both")
+
+
 def outcomes(validation: Validation, length: int) -> dict[str, Outcome]:
     """Each way of asking `length` questions, put to the held-out respondents."""
-    own = validation.options["probes"]
-    wanted = PROBES_FOR | ({} if own in PROBES_FOR.values() else {"both": own})
     found = {
-        name: validation.outcome(length) if wanted[purpose] == own else validation.nearly(length, wanted[purpose])
+        name: validation.outcome(length)
+        if purpose == own(validation)
+        else validation.nearly(length, PROBES_FOR[purpose])
         for purpose, name in NAMES.items()
     }
     random = found[NAMES["population"]]

@@ -107,7 +107,7 @@ def _matches(validation: Validation, form: Form) -> str:
 def _adapting(validation: Validation, form: Form) -> str:
     """Would something simpler serve this purpose as well?"""
     ways = purposes.outcomes(validation, form.length)
-    if validation.options["probes"] == "all":
+    if purposes.own(validation) == "population":
         ours, split = (
             purposes.worth(validation, ways[name]) for name in (purposes.NAMES["population"], purposes.SPLIT)
         )
@@ -136,7 +136,7 @@ def _population(validation: Validation, form: Form, sample_size: int) -> str:
         worth, cost = purposes.worth(validation, outcome).median(), purposes.share_asked(validation, outcome)
         text += f" They are worth {sample_size * worth:,.0f} full interviews, and cost as many questions as "
         text += f"{sample_size * cost:,.0f}."
-        if worth < cost and validation.options["probes"] != "all":
+        if worth < cost and purposes.own(validation) == "both":
             text += " So if population figures are all that you want, use --for population."
     lacking = margins.index[margins.isna()]
     return text + (f" There will be no population figure for {listed(lacking)}." if len(lacking) else "")
