@@ -122,4 +122,6 @@ def test_skip_logic_does_not_make_a_form_with_no_probes_look_good_for_the_popula
 @pytest.mark.parametrize(("probes", "purpose"), [(0, "people"), ("all", "population"), (2, "both")])
 def test_the_row_marked_as_this_form_is_the_form_as_fielded(yes_no, probes, purpose):
     found = Validation(yes_no, 4, probes=probes)
-    assert purposes.own(found) == purpose and purposes.outcomes(found, 4)[purposes.NAMES[purpose]] is found.outcome(4)
+    assert purposes.purpose_of(found) == purpose and purposes.outcomes(found, 4)[
+        purposes.NAMES[purpose]
+    ] is found.outcome(4)

@@ -3,8 +3,8 @@
 We draw respondents from the model, put the form to them, and train the network on what the model predicts for each.
 This is called *distillation*. No real respondent's answers go into it. With k answers, it computes
 
-    hidden = tanh(bias + (the sum of each answer's row of `inputs`) * (length + STEADYING) / (k + STEADYING))
-    P(x_j > r) = logistic(hidden @ outputs + offsets), stretched from SQUEEZE and 1 - SQUEEZE back to 0 and 1.
+    hidden = tanh(bias + (the sum of the answers' rows of `inputs`) * (length + PSEUDO_COUNT) / (k + PSEUDO_COUNT))
+    P(x_j > r) = logistic(hidden @ outputs + offsets), stretched from SMOOTHING and 1 - SMOOTHING back to 0 and 1.
 """
 
 import warnings
@@ -19,8 +19,8 @@ from survey_lib.form.tree import Tree
 
 RESPONDENTS, HIDDEN = 12_000, 128
 SCHEDULE = [(0.01, 20), (0.003, 10), (0.0005, 5)]  # each learning rate, and its epochs
-STEADYING = 5  # a belief rests on the average of the answers more than on their sum, once there are about this many
-SQUEEZE = 0.03  # keeps the network from spending itself on the difference between 99% and 99.9%
+PSEUDO_COUNT = 5  # a belief rests on the answers' average more than on their sum, once there are about this many
+SMOOTHING = 0.03  # label smoothing, so that the network does not spend itself on telling 99% from 99.9%
 UNIT = 1000  # the weights are written as whole thousandths
 
 
@@ -63,13 +63,13 @@ def distil(model: BayesianModel, tree: Tree, length: int) -> dict[str, Any]:
     given = _interviews(model, tree, np.random.default_rng(0))
     above = np.empty((len(given), model.bank_.first[-1]), dtype=np.float32)
     in_batches(_fill_above, (model,), [given, above])
-    targets = special.logit(SQUEEZE + (1 - 2 * SQUEEZE) * above)
+    targets = special.logit(SMOOTHING + (1 - 2 * SMOOTHING) * above)
     centre = targets.mean(axis=0)
 
     indicators = np.hstack(
         [levels[:, None] == np.arange(n) for levels, n in zip(given.T, model.n_levels_, strict=True)]
     )
-    scale = (length + STEADYING) / (indicators.sum(axis=1, keepdims=True, dtype=np.float32) + STEADYING)
+    scale = (length + PSEUDO_COUNT) / (indicators.sum(axis=1, keepdims=True, dtype=np.float32) + PSEUDO_COUNT)
     network = MLPRegressor(hidden_layer_sizes=HIDDEN, activation="tanh", tol=0, warm_start=True, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # it is stopped on purpose
         for rate, epochs in SCHEDULE:
@@ -78,4 +78,4 @@ def distil(model: BayesianModel, tree: Tree, length: int) -> dict[str, Any]:
     (inputs, outputs), (bias, offsets) = network.coefs_, network.intercepts_
     weights = {"inputs": inputs, "bias": bias, "outputs": outputs.T, "offsets": offsets + centre}
     written = {name: np.rint(UNIT * each).astype(int).tolist() for name, each in weights.items()}
-    return written | {"unit": UNIT, "steadying": STEADYING, "squeeze": SQUEEZE}
+    return written | {"unit": UNIT, "pseudoCount": PSEUDO_COUNT, "smoothing": SMOOTHING}

@@ -12,7 +12,7 @@ import pandas as pd
 from survey_lib.dral.bayesian import BayesianModel
 from survey_lib.reading.profiles import read_profiles
 from survey_lib.reading.read import Source
-from survey_lib.responses import Question, Responses, code_table, levels_for
+from survey_lib.responses import Question, Responses, code_table
 
 
 def agreement(probabilities: np.ndarray, profiles: np.ndarray, questions: Sequence[Question]) -> np.ndarray:
@@ -59,8 +59,7 @@ def match(model: BayesianModel, answers: pd.DataFrame | Responses, profiles: Sou
     """
     if not isinstance(model, BayesianModel):
         raise ValueError(f"matching needs a fitted DRAL or CalibratedDRAL, not a {type(model).__name__}")
-    frame = answers.to_frame(labels=True) if isinstance(answers, Responses) else answers
-    questions = model.questions_
-    table = read_profiles(profiles, questions)
-    probabilities = completed_probabilities(model, levels_for(frame, questions))
-    return pd.DataFrame(agreement(probabilities, table.to_numpy(), questions), frame.index, table.index)
+    index, levels = model._rows_of(answers)
+    table = read_profiles(profiles, model.questions_)
+    probabilities = completed_probabilities(model, levels)
+    return pd.DataFrame(agreement(probabilities, table.to_numpy(), model.questions_), index, table.index)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from survey_lib.form.banner import Cell, Column, Row, Table
@@ -49,7 +50,7 @@ class Tables:
     columns: list[Column]
     tables: list[Table]
 
-    @property
+    @cached_property
     def has_change(self) -> bool:
         return any(math.isfinite(row.change.estimate) for table in self.tables for row in table.rows)
 
@@ -102,7 +103,7 @@ class Tables:
         if kind == "share":
             yield [("    count", "note"), *(_number(cell.people, "count") for cell in row.cells)]
         if any(cell.above for cell in row.cells + change):
-            yield [("    significantly above", "note"), *((cell.above, "letters") for cell in row.cells + change)]
+            yield [("    significant", "note"), *((cell.above, "letters") for cell in row.cells + change)]
 
 
 def _number(value: float, style: str, blank: str = "") -> tuple[Any, str]:

@@ -176,12 +176,15 @@ class Validation:
         tables = []
         with progress.bar(self.longest + 1, "length", desc="Testing", delay=2) as bar:
             for k in range(self.longest + 1):
-                for name, outcome in ((ADAPTIVE, self.nearly(k, self.options["probes"])), (FIXED, self.fixed(k))):
+                for name, outcome in (
+                    (ADAPTIVE, self.approximate_outcome(k, self.options["probes"])),
+                    (FIXED, self.fixed(k)),
+                ):
                     tables.append(pd.DataFrame({"method": name, "k": k, "whole": self.loss(outcome)}))
                 bar.update()
         return pd.concat(tables).rename_axis("trial").reset_index()
 
-    def nearly(self, length: int, wanted: int | str | None) -> Outcome:
+    def approximate_outcome(self, length: int, wanted: int | str | None) -> Outcome:
         """`outcome`, but quicker: the core is the start of the longest one.
 
         Parameters
@@ -249,7 +252,9 @@ class Validation:
     def is_predictable(self) -> bool:
         """Do predictions explain a tenth of the unasked answers' variance, at the best length or with half asked?"""
         half = min(max(len(self.questions) // 2, self.shortest), self.longest)
-        return any(self._explained(self.nearly(k, 0)) >= POOR_PREDICTION for k in (self._best_length(), half))
+        return any(
+            self._explained(self.approximate_outcome(k, 0)) >= POOR_PREDICTION for k in (self._best_length(), half)
+        )
 
     def _best_length(self) -> int:
         recovered = self.recovered()
@@ -360,7 +365,7 @@ class Validation:
         fixed, rows = self.folds[0].fixed, {}
         chosen, most = (count_probes(probes, length, fixed) for probes in (self.options["probes"], "all"))
         for probes in sorted({0, chosen, count_probes(None, length, fixed), most // 2, most}):
-            outcome = self.outcome(length) if probes == chosen else self.nearly(length, probes)
+            outcome = self.outcome(length) if probes == chosen else self.approximate_outcome(length, probes)
             margins = self.margins(outcome, sample_size)
             known = margins.dropna() if probes else margins[:0]
             rows[probes] = self.recovers(outcome).estimate, known.median(), known.max(), margins.count()

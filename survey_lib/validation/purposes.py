@@ -13,7 +13,7 @@ NAMES = {"people": "For people", "both": "For both", "population": "For the popu
 SPLIT, FULL = "Random split", "Fewer full interviews"
 
 
-def own(validation: Validation) -> str:
+def purpose_of(validation: Validation) -> str:
     """The purpose that the user's form serves, going by its probes."""
     return next((name for name, probes in PROBES_FOR.items() if probes == validation.options["probes"]), "both")
 
@@ -22,8 +22,8 @@ def outcomes(validation: Validation, length: int) -> dict[str, Outcome]:
     """Each way of asking `length` questions, put to the held-out respondents."""
     found = {
         name: validation.outcome(length)
-        if purpose == own(validation)
-        else validation.nearly(length, PROBES_FOR[purpose])
+        if purpose == purpose_of(validation)
+        else validation.approximate_outcome(length, PROBES_FOR[purpose])
         for purpose, name in NAMES.items()
     }
     random = found[NAMES["population"]]

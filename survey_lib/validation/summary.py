@@ -55,6 +55,8 @@ def _branching(validation: Validation, form: Form) -> str:
         text = f"It does not adapt: everybody gets the same {core}."
     elif min(depths) == core - 1:
         text = f"It branches on each of a person's first {core - 1} answers."
+    elif np.median(depths) > core - 2:
+        text = f"It branches on each of a typical person's first {core - 1} answers, and on fewer of some people's."
     else:
         text = (
             f"It branches on only the first {np.median(depths):.0f} of a typical person's answers. Those choose a list "
@@ -107,7 +109,7 @@ def _matches(validation: Validation, form: Form) -> str:
 def _adapting(validation: Validation, form: Form) -> str:
     """Would something simpler serve this purpose as well?"""
     ways = purposes.outcomes(validation, form.length)
-    if purposes.own(validation) == "population":
+    if purposes.purpose_of(validation) == "population":
         ours, split = (
             purposes.worth(validation, ways[name]) for name in (purposes.NAMES["population"], purposes.SPLIT)
         )
@@ -136,7 +138,7 @@ def _population(validation: Validation, form: Form, sample_size: int) -> str:
         worth, cost = purposes.worth(validation, outcome).median(), purposes.share_asked(validation, outcome)
         text += f" They are worth {sample_size * worth:,.0f} full interviews, and cost as many questions as "
         text += f"{sample_size * cost:,.0f}."
-        if worth < cost and purposes.own(validation) == "both":
+        if worth < cost and purposes.purpose_of(validation) == "both":
             text += " So if population figures are all that you want, use --for population."
     lacking = margins.index[margins.isna()]
     return text + (f" There will be no population figure for {listed(lacking)}." if len(lacking) else "")

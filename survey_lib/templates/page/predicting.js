@@ -17,11 +17,11 @@ function nearest(j, code) {
 // For each question, the probability of each level. distillation.py explains the network.
 function predict(known) {
   const rows = [...known].map(([j, level]) => network.inputs[firstInput[j] + level]);
-  const scale = (form.length + network.steadying) / (known.size + network.steadying);
+  const scale = (form.length + network.pseudoCount) / (known.size + network.pseudoCount);
   const hidden = network.bias.map((bias, h) => Math.tanh((bias + scale * sum(rows.map(row => row[h]))) / network.unit));
   const above = network.outputs.map((weights, c) => {
-    const squeezed = 1 / (1 + Math.exp(-(dot(weights, hidden) + network.offsets[c]) / network.unit));
-    return Math.min(Math.max((squeezed - network.squeeze) / (1 - 2 * network.squeeze), 0), 1);
+    const smoothed = 1 / (1 + Math.exp(-(dot(weights, hidden) + network.offsets[c]) / network.unit));
+    return Math.min(Math.max((smoothed - network.smoothing) / (1 - 2 * network.smoothing), 0), 1);
   });
   return form.questions.map(({codes}, j) => {
     if (known.has(j)) return codes.map((_, level) => Number(level === known.get(j)));
